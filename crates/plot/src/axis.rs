@@ -5,6 +5,11 @@ use std::ops::Range;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 
+use crate::{Error, Result};
+
+/// Beyond this, the length of an axis overflows.
+pub(crate) const LARGEST: f64 = 1e300;
+
 #[derive(Debug, Clone)]
 pub(crate) struct AxisSpec {
     pub label: String,
@@ -21,6 +26,20 @@ impl AxisSpec {
     /// The coordinate along the axis; not finite for a value that it cannot show.
     pub fn position(&self, value: f64) -> f64 {
         if self.log { value.log10() } else { value }
+    }
+
+    pub fn validate(&self) -> Result<()> {
+        let Some((low, high)) = self.range else { return Ok(()) };
+        let shown = |end: f64| self.position(end).abs() <= LARGEST;
+        if shown(low) && shown(high) && is_resolved(self.position(low), self.position(high)) {
+            return Ok(());
+        }
+        let allowed = "within ±1e300, above 0 on a log axis, and clearly below the upper end";
+        Err(Error::Parameter {
+            name: "an end of an axis",
+            value: if shown(high) { low } else { high },
+            allowed,
+        })
     }
 
     /// The axis that shows these positions.
@@ -41,13 +60,18 @@ impl AxisSpec {
     }
 }
 
+/// Whether ticks fit between the two. plotters would look for them without end.
+fn is_resolved(low: f64, high: f64) -> bool {
+    high - low > (1e-9 * low.abs().max(high.abs())).max(1.0 / LARGEST)
+}
+
 fn padded(positions: impl Iterator<Item = f64>) -> (f64, f64) {
     let (low, high) = positions.fold((f64::MAX, f64::MIN), |(low, high), at| (low.min(at), high.max(at)));
     if low > high {
         return (0.0, 1.0);
     }
     let size = low.abs().max(high.abs());
-    let margin = if high - low > 1e-9 * size { 0.04 * (high - low) } else { (0.1 * size).max(0.5) };
+    let margin = if is_resolved(low, high) { 0.04 * (high - low) } else { (0.1 * size).max(0.5) };
     (low - margin, high + margin)
 }
 

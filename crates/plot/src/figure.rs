@@ -19,7 +19,11 @@ pub fn palette(index: usize) -> Rgb {
 
 /// A colour from dark purple at 0 to yellow at 1.
 pub fn ramp(position: f64) -> Rgb {
-    let colour = plotters::style::colors::colormaps::ViridisRGB::get_color(position.clamp(0.0, 1.0));
+    let colour = plotters::style::colors::colormaps::ViridisRGB::get_color(if position.is_nan() {
+        0.0
+    } else {
+        position.clamp(0.0, 1.0)
+    });
     (colour.0, colour.1, colour.2)
 }
 
@@ -36,7 +40,7 @@ pub(crate) enum Mark {
     Band,
 }
 
-/// Points drawn in one way. Points that are not finite, or not positive on a log axis, are left out.
+/// Points drawn in one way. Points that are NaN, beyond ±1e300, or not positive on a log axis, are left out.
 #[derive(Debug, Clone)]
 pub struct Series {
     pub(crate) mark: Mark,
@@ -103,6 +107,7 @@ impl Series {
 /// Where the legend goes.
 #[derive(Debug, Clone, Copy, Default)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Corner {
     UpperLeft,
     #[default]

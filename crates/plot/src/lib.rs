@@ -6,7 +6,7 @@
 //! let decay = Series::line((0..20).map(|step| (f64::from(step), 0.5_f64.powi(step)))).label("a < b");
 //! let svg = Figure::row([Panel::new("Decay", "step", "size").log_y().with(decay)]).to_svg()?;
 //! assert!(svg.contains("a &lt; b"));
-//! # Ok::<(), anyhow::Error>(())
+//! # Ok::<(), echoform_plot::Error>(())
 //! ```
 
 mod axis;
@@ -14,3 +14,47 @@ mod figure;
 mod render;
 
 pub use figure::{BLACK, Corner, Figure, GREY, Panel, Rgb, Series, WHITE, palette, ramp};
+
+/// Why a figure could not be drawn.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A parameter is outside its range.
+    #[error("{name} is {value}, but must be {allowed}")]
+    Parameter {
+        /// The parameter.
+        name: &'static str,
+        /// Its value.
+        value: f64,
+        /// Its range.
+        allowed: &'static str,
+    },
+    /// The figure has no room for its parts.
+    #[error("cannot draw the figure: {0}")]
+    Drawing(String),
+}
+
+/// The result of a fallible call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn extreme_values_are_drawn_or_refused() {
+        let values =
+            [0.0, -1.0, 1.0 + 1e-15, 1.0, 5e-324, 1e-200, 1e200, f64::MAX, f64::MIN, f64::NAN, f64::INFINITY];
+        for (a, b) in values.into_iter().flat_map(|a| values.map(|b| (a, b))) {
+            let marks =
+                [Series::line([(a, a), (b, b)]).colour(ramp(a)), Series::band([(a, a, b), (b, a, b)])];
+            let panel = Panel::new("", "", "").with_all(marks);
+            let svg = Figure::row([panel.clone(), panel.clone().log_x().log_y()]).to_svg().unwrap();
+            assert!(!svg.contains("NaN"), "{a} {b}");
+            let ranged = Figure::row([panel.clone().x_range(a, b)]).to_svg();
+            assert!(a < b || ranged.is_err(), "{a} {b}");
+            assert_eq!(Figure::row([panel.width(a)]).to_svg().is_ok(), (0.5..2.0).contains(&a));
+        }
+        assert!(Figure::grid(0, []).to_svg().is_ok() && Figure::row([]).to_svg().is_ok());
+    }
+}

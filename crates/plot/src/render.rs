@@ -1,23 +1,37 @@
 //! Drawing a figure with plotters.
 
-use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 
+use crate::axis::LARGEST;
 use crate::figure::{Corner, Figure, Mark, Panel, Point, palette};
+use crate::{Error, Result};
 
 // plotters rounds to whole pixels, so the canvas is large and viewers scale it down.
 const PANEL_WIDTH: f64 = 860.0;
 const PANEL_HEIGHT: u32 = 680;
 const FONT: (&str, u32) = ("sans-serif", 32);
 
+type Drawn<T> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
+
 impl Figure {
     /// The figure as an SVG document. All text is escaped.
     ///
     /// # Errors
-    /// If the figure has no room for its axes.
+    /// If a panel's width is not from 0.1 to 100, or an axis' range does not rise or reaches beyond ±1e300.
     pub fn to_svg(&self) -> Result<String> {
+        for panel in self.rows.iter().flatten() {
+            if !(0.1..=100.0).contains(&panel.width) {
+                let (name, allowed) = ("a panel's width", "from 0.1 to 100");
+                return Err(Error::Parameter { name, value: panel.width, allowed });
+            }
+            panel.x.validate().and(panel.y.validate())?;
+        }
+        self.render().map_err(|cause| Error::Drawing(cause.to_string()))
+    }
+
+    fn render(&self) -> Drawn<String> {
         let width_of = |row: &[Panel]| row.iter().map(|panel| panel.width).sum::<f64>();
         let width = self.rows.iter().map(|row| width_of(row)).fold(0.0, f64::max) * PANEL_WIDTH;
         let mut svg = String::new();
@@ -43,9 +57,9 @@ pub(crate) fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
-fn draw(panel: &Panel, area: &DrawingArea<SVGBackend, Shift>) -> Result<()> {
+fn draw(panel: &Panel, area: &DrawingArea<SVGBackend, Shift>) -> Drawn<()> {
     let place = |&(x, y): &Point| (panel.x.position(x), panel.y.position(y));
-    let visible = |(x, y): &Point| x.is_finite() && y.is_finite();
+    let visible = |(x, y): &Point| x.abs() <= LARGEST && y.abs() <= LARGEST;
     let all = || panel.series.iter().flat_map(|series| &series.points).map(place).filter(visible);
     let mut chart = ChartBuilder::on(area)
         .caption(printable(&panel.title), (FONT.0, FONT.1 + 4))
