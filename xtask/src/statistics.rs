@@ -2,8 +2,8 @@
 
 /// The mean; NaN of nothing.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-    sum / count
+    let values = nalgebra::DVector::from_vec(values.into_iter().collect());
+    if values.is_empty() { f64::NAN } else { values.mean() }
 }
 
 /// The quantile at `level` from 0 to 1, interpolated linearly; NaN of nothing.

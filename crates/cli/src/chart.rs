@@ -8,8 +8,6 @@ use echoform::series::Outlook;
 use echoform_data::table::Block;
 use echoform_plot::{BLACK, Corner, Figure, Panel, Series, palette, ramp};
 
-use crate::output::printable;
-
 /// Only the first channels are drawn, one above the other.
 const PANELS: usize = 8;
 
@@ -23,16 +21,14 @@ fn points(values: &DMatrix<f64>, row: usize, first: usize) -> impl Iterator<Item
 
 /// A wide panel whose steps have these labels, where they are not empty.
 fn over_time(name: &str, time: Option<&str>, labels: &[String]) -> Panel {
-    let panel = Panel::new(printable(name), printable(time.unwrap_or("step")), "")
-        .width(2.0)
-        .legend(Corner::UpperLeft);
+    let panel = Panel::new(name, time.unwrap_or("step"), "").width(2.0).legend(Corner::UpperLeft);
     let stride = labels.len().div_ceil((60 / labels[0].len().max(1)).clamp(2, 7));
     let ticks = labels
         .iter()
         .enumerate()
         .skip(stride / 2)
         .step_by(stride)
-        .map(|(step, label)| (step as f64, printable(label)));
+        .map(|(step, label)| (step as f64, label.clone()));
     if time.is_some() { panel.x_ticks(ticks) } else { panel }
 }
 
@@ -67,12 +63,12 @@ pub fn fit(
     path: &Path,
     names: &[String],
     time: Option<&str>,
-    truth: &Block,
-    fitted: &DMatrix<f64>,
+    labels: &[String],
+    [truth, fitted]: [&DMatrix<f64>; 2],
 ) -> Result<()> {
     let panel = |(row, name): (usize, &String)| {
-        over_time(name, time, &truth.labels).with_all([
-            Series::line(points(&truth.values, row, 0)).colour(BLACK).label("data"),
+        over_time(name, time, labels).with_all([
+            Series::line(points(truth, row, 0)).colour(BLACK).label("data"),
             Series::dashed(points(fitted, row, 0)).colour(palette(1)).label("model"),
         ])
     };
@@ -91,7 +87,7 @@ pub fn confusion(path: &Path, title: &str, classes: &[String], counts: &DMatrix<
     let filled =
         (0..size).flat_map(|row| (0..size).map(move |column| (row, column))).filter(|&at| counts[at] > 0);
     let ticks = || {
-        classes.iter().enumerate().step_by(size.div_ceil(20)).map(|(at, class)| (at as f64, printable(class)))
+        classes.iter().enumerate().step_by(size.div_ceil(20)).map(|(at, class)| (at as f64, class.clone()))
     };
     let end = size as f64 - 0.5;
     let panel = Panel::new(title, "predicted", "true").x_range(-0.5, end).y_range(-0.5, end).x_ticks(ticks());

@@ -7,9 +7,9 @@ use echoform::evidence::{SequenceClassifier, SequenceSpec};
 use echoform::file::Names;
 use echoform::nalgebra::DMatrix;
 use echoform::readout::{Margin, Penalty, Ridge, Separator};
-use echoform::{Classifier, Esn, EsnSpec, metrics};
-use echoform_data::Labelled;
-use echoform_data::table::{LongForm, Sequences};
+use echoform::{Classifier, Esn, metrics};
+use echoform_data::table::LongForm;
+use echoform_data::{Labelled, Sequences};
 use serde_json::json;
 
 use crate::chart;
@@ -113,12 +113,8 @@ impl SequenceModel {
 impl Classify {
     pub fn run(self) -> Result<()> {
         check_outputs(&[self.save.as_ref(), self.plot.as_ref()], &[&self.train, &self.test])?;
-        let mut form = LongForm {
-            id: self.id.clone(),
-            label: self.label.clone(),
-            columns: self.columns.clone(),
-            unlabelled: false,
-        };
+        let mut form = LongForm::default().columns(self.columns.clone());
+        (form.id, form.label) = (self.id.clone(), self.label.clone());
         let train = self.format.sequences(&self.train, &form)?;
         if form.columns.is_empty() && !is_ts(&self.test) {
             form.columns.clone_from(&train.channels);
@@ -143,7 +139,7 @@ impl Classify {
         if let Some(path) = &self.save {
             // The chosen channels of a .ts file go by their numbers.
             let inputs = if train.channels.is_empty() { self.columns.clone() } else { train.channels };
-            Names { inputs, outputs: classes.clone() }.save_with(path, |path| model.save(path))?;
+            Names::new(inputs, classes).save_with(path, |path| model.save(path))?;
         }
         self.report(&model.predict(&test.sequences)?, &test)
     }
@@ -170,12 +166,13 @@ impl Classify {
             nodes <= most,
             "with this method and {count} sequences the limit is {most} nodes, not {nodes}; give --nodes"
         );
-        let spec = EsnSpec { symmetry, ..Esn::spec(nodes).seed(*seed) };
+        let mut spec = Esn::spec(nodes).seed(*seed);
+        spec.symmetry = symmetry;
 
         // Both methods search by ridge regression, whose folds cost next to nothing.
-        let (sequences, labels) = searched(set);
+        let searched = set.thinned(SEARCHED);
         let tuning = spec.tune().budget(self.search.budget).watch(self.search.watcher());
-        let tuned = tuning.classifier(sequences, &labels)?.model.spec().clone();
+        let tuned = tuning.classifier(&searched.sequences, &searched.labels)?.model.spec().clone();
         let readout = match (self.method, tuned.readout) {
             (Method::Margin, Separator::Ridge(Ridge { penalty: Penalty::Fixed(penalty), .. })) => {
                 Margin::default().penalty(penalty).into()
@@ -206,14 +203,4 @@ impl Classify {
         table.extend(classes.iter().zip(&rows).map(line));
         print(format_args!("{title}\n\nConfusion matrix:\n{}", aligned(&table)))
     }
-}
-
-/// Evenly spaced sequences of each class, in proportion, with their labels.
-fn searched(set: &Labelled) -> (Vec<&DMatrix<f64>>, Vec<usize>) {
-    let (stride, mut seen) = (set.labels.len().div_ceil(SEARCHED), vec![0_usize; set.classes.len()]);
-    let is_kept = |&(_, label): &(_, usize)| {
-        seen[label] += 1;
-        (seen[label] - 1).is_multiple_of(stride)
-    };
-    set.sequences.iter().zip(set.labels.iter().copied()).filter(is_kept).unzip()
 }

@@ -57,7 +57,9 @@ pub struct Fit {
 /// What a fit gives, whatever the kind of model.
 struct Outcome {
     kind: &'static str,
-    search: Tuned<EsnSpec>,
+    spec: EsnSpec,
+    loss: f64,
+    evaluations: usize,
     /// The outputs for the latest rows, if they are to be drawn.
     fitted: Option<DMatrix<f64>>,
 }
@@ -67,10 +69,7 @@ impl Fit {
         check_outputs(&[Some(&self.out), self.plot.as_ref()], &[&self.file])?;
         let table = self.read()?;
         let (inputs, targets) = table.names().split_at(table.names().len() - self.target.len());
-        let names = Names {
-            inputs: if inputs.is_empty() { targets } else { inputs }.into(),
-            outputs: targets.into(),
-        };
+        let names = Names::new(if inputs.is_empty() { targets } else { inputs }, targets);
         let source = if inputs.is_empty() { "its own past".into() } else { list(inputs) };
         let time = table.time_name().map_or(String::new(), |name| format!(" by {name}"));
         note(format_args!("{} from {source}: {} rows{time}", list(targets), table.rows()));
@@ -78,31 +77,31 @@ impl Fit {
         let spec =
             Esn::spec(self.search.nodes.unwrap_or((table.rows() / 8).clamp(20, 200))).seed(self.search.seed);
         let latest = table.tail(WINDOW)?;
-        let Outcome { kind, search, fitted } = match inputs.len() {
-            0 => self.forecaster(&spec, &table, &latest.values, &names)?,
-            inputs => self.regressor(&spec, &table, split(&latest.values, inputs), &names)?,
+        let Outcome { kind, spec, loss, evaluations, fitted } = match inputs.len() {
+            0 => self.forecaster(spec, &table, &latest.values, &names)?,
+            inputs => self.regressor(spec, &table, split(&latest.values, inputs), &names)?,
         };
         if let Some((path, fitted)) = self.plot.as_ref().zip(fitted) {
-            let Block { labels, values } = table.tail(DRAWN.min(fitted.ncols()))?;
+            let Block { labels, values, .. } = table.tail(DRAWN.min(fitted.ncols()))?;
             let fitted = fitted.columns_range(fitted.ncols() - labels.len()..).into_owned();
             chart::fit(
                 path,
                 targets,
                 table.time_name(),
-                &Block { labels, values: split(&values, inputs.len()).1 },
-                &fitted,
+                &labels,
+                [&split(&values, inputs.len()).1, &fitted],
             )?;
         }
         if self.json {
             return print_json(&json!({
                 "kind": kind, "inputs": names.inputs, "outputs": names.outputs, "rows": table.rows(),
-                "validation_nrmse": search.loss, "evaluations": search.evaluations, "recipe": search.model,
+                "validation_nrmse": loss, "evaluations": evaluations, "recipe": spec,
             }));
         }
         print(format_args!(
             "Saved a {kind} to {}. Its NRMSE in validation was {}.",
             self.out.display(),
-            short(search.loss)
+            short(loss)
         ))
     }
 
@@ -130,39 +129,33 @@ impl Fit {
 
     fn regressor(
         &self,
-        spec: &EsnSpec,
+        mut spec: EsnSpec,
         table: &Table,
         latest: (DMatrix<f64>, DMatrix<f64>),
         names: &Names,
     ) -> Result<Outcome> {
-        let symmetry = self.rules.of_mapping(table.names(), latest.0.as_view(), latest.1.as_view())?;
-        let spec = EsnSpec { symmetry, ..spec.clone() };
+        spec.symmetry = self.rules.of_mapping(table.names(), latest.0.as_view(), latest.1.as_view())?;
         let tuning = spec.tune().budget(self.search.budget).watch(self.search.watcher());
-        let Tuned { mut model, loss, trial, evaluations } = tuning.regressor(&latest.0, &latest.1)?;
+        let Tuned { mut model, loss, evaluations, .. } = tuning.regressor(&latest.0, &latest.1)?;
         if table.rows() > WINDOW {
             let pairs = passes(table, |values| split(&values, names.inputs.len()));
             model = model.spec().fit_regressor_chunks(pairs)?;
         }
         names.save_with(&self.out, |path| model.save(path))?;
         let fitted = self.plot.as_ref().map(|_| model.predict(&latest.0)).transpose()?;
-        Ok(Outcome {
-            kind: "regressor",
-            search: Tuned { model: model.spec().clone(), loss, trial, evaluations },
-            fitted,
-        })
+        Ok(Outcome { kind: "regressor", spec: model.spec().clone(), loss, evaluations, fitted })
     }
 
     fn forecaster(
         &self,
-        spec: &EsnSpec,
+        mut spec: EsnSpec,
         table: &Table,
         latest: &DMatrix<f64>,
         names: &Names,
     ) -> Result<Outcome> {
-        let spec =
-            EsnSpec { symmetry: self.rules.of_series(table.names(), latest.as_view())?, ..spec.clone() };
+        spec.symmetry = self.rules.of_series(table.names(), latest.as_view())?;
         let tuning = spec.tune().budget(self.search.budget).horizon(1).watch(self.search.watcher());
-        let Tuned { mut model, loss, trial, evaluations } = tuning.forecaster(latest)?;
+        let Tuned { mut model, loss, evaluations, .. } = tuning.forecaster(latest)?;
         if table.rows() > WINDOW {
             model = model.spec().fit_forecaster_chunks(passes(table, |values| values))?;
         }
@@ -171,8 +164,13 @@ impl Fit {
         for (observed, mut next) in latest.column_iter().zip(fitted.column_iter_mut()) {
             next.copy_from_slice(model.step(&mut state, observed.as_slice())?);
         }
-        let search = Tuned { model: model.spec().clone(), loss, trial, evaluations };
-        Ok(Outcome { kind: "forecaster", search, fitted: Some(fitted) })
+        Ok(Outcome {
+            kind: "forecaster",
+            spec: model.spec().clone(),
+            loss,
+            evaluations,
+            fitted: Some(fitted),
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use echoform::file::Names;
 use echoform::nalgebra::DMatrix;
-use echoform::series::{MAX_CHANNELS, MAX_VALUES, Method, Part, SeriesModel, SeriesSpec, WINDOW};
+use echoform::series::{MAX_CHANNELS, MAX_VALUES, Method, Part, SeriesModel, SeriesSpec, WINDOW, Warp};
 use echoform_data::table::Table;
 use serde_json::{Value, json};
 
@@ -88,12 +88,12 @@ impl Forecast {
         let series = table.tail(WINDOW)?.values;
         // Discovery must not see the steps of the backtest.
         let symmetry = self.rules.of_series(table.names(), series.columns(0, series.ncols() * 3 / 5))?;
-        let spec = SeriesSpec { horizon: self.horizon, season: self.season, nodes, budget, symmetry, seed };
+        let mut spec = SeriesSpec::new(self.horizon).budget(budget).seed(seed);
+        (spec.season, spec.nodes, spec.symmetry) = (self.season, nodes, symmetry);
         let model = spec.fit_watching(&series, self.search.watcher())?;
         note(account(&model, table.names()));
         if let Some(path) = &self.save {
-            Names { inputs: table.names().into(), outputs: table.names().into() }
-                .save_with(path, |path| model.save(path))?;
+            Names::new(table.names(), table.names()).save_with(path, |path| model.save(path))?;
         }
         self.show.forecast(&model, &table, self.horizon)
     }
@@ -141,7 +141,11 @@ fn row_of(values: &DMatrix<f64>, row: usize) -> Value {
 }
 
 fn described(part: &Part) -> String {
-    let transform = part.transform.map_or(String::new(), |transform| format!(" ({transform})"));
+    let transform = match part.warp {
+        Warp::Log => " (log)",
+        Warp::Root => " (root)",
+        _ => "",
+    };
     let reservoirs = part.reservoirs.first().map_or(String::new(), |first| {
         format!("{} reservoirs of {} nodes on ", part.reservoirs.len(), first.esn().nodes())
     });

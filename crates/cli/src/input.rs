@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use echoform_data::Labelled;
-use echoform_data::table::{Decimal, Encoding, Fill, LongForm, Options, Reader, Sequences, Table};
+use echoform_data::Sequences;
+use echoform_data::table::{Decimal, Encoding, Fill, LongForm, Options, Reader, Table};
 
 use crate::output::{list, note};
 
@@ -68,16 +68,11 @@ fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
 
 impl Format {
     pub fn options(&self) -> Options {
-        let &Self { fill, header, delimiter, decimal, encoding, .. } = self;
-        Options {
-            fill,
-            header,
-            delimiter,
-            decimal,
-            encoding,
-            time: self.time.clone(),
-            date_format: self.date_format.clone(),
-        }
+        let mut options = Options::default();
+        (options.fill, options.header, options.encoding) = (self.fill, self.header, self.encoding);
+        (options.delimiter, options.decimal) = (self.delimiter, self.decimal);
+        (options.time, options.date_format) = (self.time.clone(), self.date_format.clone());
+        options
     }
 
     /// Reads the columns that `choose` picks, and tells what was skipped or mended.
@@ -99,9 +94,10 @@ impl Format {
     pub fn sequences(&self, path: &Path, form: &LongForm) -> Result<Sequences> {
         if is_ts(path) {
             check_size(path)?;
-            let mut set = Labelled::read_ts(path)?;
+            let mut read = Sequences::read_ts(path, &self.options())?;
+            tell(path, &read.notes);
             if !form.columns.is_empty() {
-                let channels = set.sequences[0].nrows();
+                let channels = read.set.sequences[0].nrows();
                 let row = |name: &String| {
                     let row = name
                         .parse()
@@ -111,10 +107,9 @@ impl Format {
                     row.ok_or_else(|| anyhow!("the channels of {} are numbered 1 to {channels}, so --columns cannot name {name:?}", path.display()))
                 };
                 let rows = form.columns.iter().map(row).collect::<Result<Vec<_>>>()?;
-                set.sequences.iter_mut().for_each(|sequence| *sequence = sequence.select_rows(&rows));
+                read.set.sequences.iter_mut().for_each(|sequence| *sequence = sequence.select_rows(&rows));
             }
-            let ids = (1..=set.labels.len()).map(|number| number.to_string()).collect();
-            return Ok(Sequences { set, ids, channels: Vec::new(), notes: Vec::new() });
+            return Ok(read);
         }
         let read = || Ok(form.read(open(path)?, &self.options())?);
         read().map_err(in_file(path)).inspect(|sequences| tell(path, &sequences.notes))

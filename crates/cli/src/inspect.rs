@@ -99,7 +99,7 @@ impl Inspect {
 
 fn series(model: &SeriesModel, names: &[String]) -> Facts {
     let name = |row: usize| names.get(row).cloned().unwrap_or(format!("channel {}", row + 1));
-    let names: Vec<_> = (0..model.reports().len()).map(name).collect();
+    let names: Vec<_> = (0..model.channels()).map(name).collect();
     vec![("horizon", json!(model.horizon())), ("columns", forecast::facts(model, &names).into())]
 }
 

@@ -1,7 +1,7 @@
 //! Printing, and guarding the files that are written.
 
 use std::borrow::Cow;
-use std::fmt::{Display, Write as _};
+use std::fmt::Display;
 use std::io::{self, StdoutLock, Write};
 use std::path::{Path, PathBuf};
 
@@ -82,13 +82,12 @@ pub fn check_outputs(outputs: &[Option<&PathBuf>], inputs: &[&Path]) -> Result<(
 /// CSV on standard output.
 pub struct Csv {
     writer: csv::Writer<StdoutLock<'static>>,
-    number: String,
 }
 
 impl Csv {
     pub fn new<'a>(header: impl IntoIterator<Item = &'a str>) -> Result<Self> {
         let writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(io::stdout().lock());
-        let mut csv = Self { writer, number: String::new() };
+        let mut csv = Self { writer };
         csv.row(header, []).map(|()| csv)
     }
 
@@ -101,9 +100,7 @@ impl Csv {
         let write = || {
             texts.into_iter().try_for_each(|text| self.writer.write_field(inert(text).as_bytes()))?;
             for number in numbers {
-                self.number.clear();
-                let _ = write!(self.number, "{number:?}");
-                self.writer.write_field(&self.number)?;
+                self.writer.write_field(zmij::Buffer::new().format(number))?;
             }
             self.writer.write_record(None::<&[u8]>)
         };
@@ -120,6 +117,11 @@ impl Csv {
 
 /// Puts an apostrophe wherever a spreadsheet could see a formula start, even one that splits at semicolons.
 fn inert(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b';')
+        && text.starts_with(char::is_alphanumeric)
+    {
+        return text.into();
+    }
     let is_formula =
         |part: &str| part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@', '\t', '\r']);
     if !text.split(';').any(is_formula) && !text.contains(char::is_control)

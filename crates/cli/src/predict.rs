@@ -67,7 +67,7 @@ impl Predict {
         match kind {
             "series" => {
                 let model = SeriesModel::load(&self.model)?;
-                let table = self.table(&names, model.reports().len())?;
+                let table = self.table(&names, model.channels())?;
                 self.show.forecast(&model, &table, self.horizon.unwrap_or(model.horizon()))
             }
             "regressor" => self.regress(&Regressor::load(&self.model)?, &names),
@@ -113,10 +113,9 @@ impl Predict {
 
     fn classify(&self, model: &SequenceModel, names: &Names) -> Result<()> {
         let columns = if self.columns.is_empty() { &names.inputs } else { &self.columns }.clone();
-        let data = self.format.sequences(
-            &self.file,
-            &LongForm { id: self.id.clone(), label: None, columns, unlabelled: true },
-        )?;
+        let mut form = LongForm::default().columns(columns).unlabelled(true);
+        form.id.clone_from(&self.id);
+        let data = self.format.sequences(&self.file, &form)?;
         let class = |label: usize| names.outputs.get(label).cloned().unwrap_or(label.to_string());
         let mut rows = data.ids.iter().zip(model.predict(&data.set.sequences)?.into_iter().map(class));
         if self.show.json {

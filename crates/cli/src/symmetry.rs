@@ -20,10 +20,8 @@ impl Rules {
     /// For a model that continues a series with these channels.
     pub fn of_series(&self, names: &[String], series: DMatrixView<f64>) -> Result<Option<Symmetry>> {
         if self.is_auto() {
-            return found(
-                Discovery::default().of_series(series, Discovery::candidates(names.len())?)?,
-                [names, &[]],
-            );
+            let verdicts = Discovery::default().of_series(series, Discovery::candidates(names.len())?)?;
+            return Ok(found(&verdicts, [names, &[]]));
         }
         self.declared(names, |action| Ok((action.clone(), action)))
     }
@@ -37,14 +35,12 @@ impl Rules {
     ) -> Result<Option<Symmetry>> {
         let (count, outputs) = (inputs.nrows(), targets.nrows());
         if self.is_auto() {
-            let effects = [Action::identity(outputs)?, Action::flip(outputs, 0..outputs)?];
-            let pairs = Discovery::candidates(count)?
-                .into_iter()
-                .flat_map(|input| effects.clone().map(|output| (input.clone(), output)));
-            return found(
-                Discovery::default().of_mapping(inputs, targets, pairs)?,
-                [&names[..count], &names[count..]],
-            );
+            let verdicts = Discovery::default().of_mapping(
+                inputs,
+                targets,
+                Discovery::candidate_pairs(count, outputs)?,
+            )?;
+            return Ok(found(&verdicts, [&names[..count], &names[count..]]));
         }
         self.declared(names, |action| {
             let (input, output) = action.sources().split_at(count);
@@ -107,31 +103,21 @@ fn parse(part: &str, names: &[String]) -> Result<Action> {
     }
 }
 
-/// The group of the candidates that hold, taking the best first and none that contradicts those.
-fn found(mut verdicts: Vec<Verdict>, names: [&[String]; 2]) -> Result<Option<Symmetry>> {
-    verdicts.sort_by(|one, other| one.ratio.total_cmp(&other.ratio));
-    let (mut generators, mut group) = (Vec::new(), None::<Symmetry>);
-    for Verdict { input, output, .. } in verdicts.into_iter().filter(|verdict| verdict.holds) {
-        let larger = [&generators[..], &[(input.clone(), output.clone())]].concat();
-        let order = group.as_ref().map_or(1, Symmetry::order);
-        if let Some(symmetry) = Symmetry::new(larger.clone()).ok().filter(|symmetry| symmetry.order() > order)
-        {
-            let changes = [&input, &output].into_iter().zip(names).flat_map(|(action, names)| {
-                let moved = names
-                    .iter()
-                    .zip(action.sources())
-                    .enumerate()
-                    .filter(|(at, pair)| *pair.1 != (*at, false));
-                moved.map(|(_, (name, &(source, negated)))| {
-                    format!("{name} → {}{}", if negated { "-" } else { "" }, names[source])
-                })
-            });
-            note(format_args!("symmetry found: {}", list(&changes.collect::<Vec<_>>())));
-            (generators, group) = (larger, Some(symmetry));
-        }
+/// The group of the candidates that hold, which it tells the user.
+fn found(verdicts: &[Verdict], names: [&[String]; 2]) -> Option<Symmetry> {
+    let group = Symmetry::from_verdicts(verdicts);
+    for (input, output) in group.iter().flat_map(Symmetry::generators) {
+        let changes = [input, output].into_iter().zip(names).flat_map(|(action, names)| {
+            let moved =
+                names.iter().zip(action.sources()).enumerate().filter(|(at, pair)| *pair.1 != (*at, false));
+            moved.map(|(_, (name, &(source, negated)))| {
+                format!("{name} → {}{}", if negated { "-" } else { "" }, names[source])
+            })
+        });
+        note(format_args!("symmetry found: {}", list(&changes.collect::<Vec<_>>())));
     }
     if group.is_none() {
         note("no symmetry found");
     }
-    Ok(group)
+    group
 }

@@ -1,24 +1,33 @@
 //! The `.ts` format: `@key value` lines, then `@data`, then one `channel:channel:class` line per sequence.
 
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
 use nalgebra::DMatrix;
 
-use crate::{Error, Labelled, Result, quote};
+use crate::table::{ADVICE, Fill, Filler, mending_note};
+use crate::{Error, Labelled, Result, Sequences, quote};
+
+const MAX_CLASSES: usize = 10_000;
 
 /// A result whose error still lacks its line number.
-type Parsed<T> = std::result::Result<T, String>;
+type Parsed<T> = Result<T, String>;
 
 #[derive(Default)]
 struct Header {
-    classes: Vec<String>,
+    classes: IndexSet<String>,
+    /// The class that each loose spelling stands for, or `None` if it could be several.
+    spellings: HashMap<String, Option<usize>>,
     channels: Option<usize>,
     length: Option<usize>,
     unequal: bool,
+    gapless: bool,
     complete: bool,
 }
 
-pub(crate) fn parse(text: &str) -> Result<Labelled> {
+pub(crate) fn parse(text: &str, fill: Option<Fill>) -> Result<Sequences> {
     let mut header = Header::default();
-    let (mut sequences, mut labels) = (Vec::new(), Vec::new());
+    let (mut sequences, mut labels, mut mended) = (Vec::new(), Vec::new(), 0);
     let lines = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'));
     for (index, line) in lines.map(str::trim).enumerate() {
         let at_line = |reason| Error::Line { line: index + 1, reason };
@@ -27,7 +36,7 @@ pub(crate) fn parse(text: &str) -> Result<Labelled> {
         }
         if header.complete {
             let (sequence, label) = header.sequence(line).map_err(at_line)?;
-            sequences.push(sequence);
+            sequences.push(without_gaps(sequence, fill, &mut mended).map_err(at_line)?);
             labels.push(label);
         } else {
             header.read(line).map_err(at_line)?;
@@ -36,7 +45,12 @@ pub(crate) fn parse(text: &str) -> Result<Labelled> {
     if sequences.is_empty() {
         return Err(Error::Empty);
     }
-    Ok(Labelled { sequences, labels, classes: header.classes })
+    Ok(Sequences {
+        ids: (1..=labels.len()).map(|number| number.to_string()).collect(),
+        set: Labelled { sequences, labels, classes: header.classes.into_iter().collect() },
+        channels: Vec::new(),
+        notes: mending_note(mended, fill).into_iter().collect(),
+    })
 }
 
 impl Header {
@@ -54,6 +68,7 @@ impl Header {
             "@univariate" if flag()? => self.channels = Some(1),
             "@dimension" | "@dimensions" => self.channels = Some(count()?),
             "@equallength" => self.unequal = !flag()?,
+            "@missing" => self.gapless = !flag()?,
             "@serieslength" if !self.unequal => self.length = Some(count()?),
             "@classlabel" if flag()? => words.try_for_each(|name| self.declare(name))?,
             "@data" if self.classes.is_empty() => {
@@ -70,18 +85,27 @@ impl Header {
     fn declare(&mut self, name: &str) -> Parsed<()> {
         // Two names in another encoding could otherwise be read as one.
         if name.contains(char::REPLACEMENT_CHARACTER) {
-            return Err(format!("the class {} is not valid text; save the file as UTF-8", quote(name)));
+            return Err(format!(
+                "the class {} is not valid text; save the file as UTF-8, or give --encoding",
+                quote(name)
+            ));
         }
-        if !self.classes.iter().any(|class| class == name) {
-            self.classes.push(name.into());
+        if self.classes.insert(name.into()) {
+            let label = Some(self.classes.len() - 1);
+            self.spellings.entry(loosely(name)).and_modify(|known| *known = None).or_insert(label);
         }
-        Ok(())
+        if self.classes.len() > MAX_CLASSES {
+            Err("there are more than 10,000 classes".into())
+        } else {
+            Ok(())
+        }
     }
 
+    /// With NaN for a missing value.
     fn sequence(&mut self, line: &str) -> Parsed<(DMatrix<f64>, usize)> {
         let (values, class) = line.rsplit_once(':').ok_or("the line does not end in `:CLASS`")?;
         let label = self.label(class.trim())?;
-        let channels: Vec<Vec<Option<f64>>> = values
+        let channels: Vec<Vec<f64>> = values
             .split(':')
             .map(|channel| channel.split(',').map(value).collect())
             .collect::<Parsed<_>>()?;
@@ -89,44 +113,60 @@ impl Header {
         if channels.len() != expected {
             return Err(format!("there are {} channels, but should be {expected}", channels.len()));
         }
-        let present =
-            |values: &[Option<f64>]| values.iter().rposition(Option::is_some).map_or(0, |at| at + 1);
-        let steps = present(&channels[0]);
-        for (channel, values) in (1..).zip(&channels) {
-            let found = present(values);
-            if let Some(gap) = values[..found.max(1)].iter().position(Option::is_none) {
-                return Err(format!("value {} of channel {channel} is missing", gap + 1));
-            }
-            if found != steps {
-                return Err(format!("channel {channel} has {found} values, but channel 1 has {steps}"));
-            }
-            let declared = self.length.filter(|_| !self.unequal);
-            if let Some(length) = declared.filter(|&length| length != found && length != values.len()) {
+        let padded = self.unequal || self.gapless;
+        let length = |values: &Vec<f64>| match padded {
+            true => values.iter().rposition(|value| !value.is_nan()).map_or(1, |at| at + 1),
+            false => values.len(),
+        };
+        let steps = channels.iter().map(length).max().unwrap_or(0);
+        let declared = self.length.filter(|_| !self.unequal);
+        for (channel, found) in (1..).zip(channels.iter().map(Vec::len)) {
+            if let Some(length) = declared.filter(|&length| length != found && length != steps) {
                 return Err(format!("channel {channel} has {found} values, but @seriesLength is {length}"));
             }
+            if found < steps {
+                return Err(format!("channel {channel} has {found} values, but another has {steps}"));
+            }
         }
-        Ok((DMatrix::from_fn(expected, steps, |row, step| channels[row][step].unwrap_or_default()), label))
+        Ok((DMatrix::from_fn(expected, steps, |row, step| channels[row][step]), label))
     }
 
-    /// Other tools write the classes in lower case, or `1` as `1.0`, in only one of the two places.
     fn label(&self, name: &str) -> Parsed<usize> {
-        let alike = |class: &str| {
-            class.to_lowercase() == name.to_lowercase()
-                || class.parse::<f64>().is_ok_and(|number| name.parse() == Ok(number))
-        };
-        let mut near = (0..self.classes.len()).filter(|&label| alike(&self.classes[label]));
-        let exact = self.classes.iter().position(|class| class == name);
-        exact
-            .or_else(|| near.next().filter(|_| near.next().is_none()))
+        (self.classes.get_index_of(name))
+            .or_else(|| *self.spellings.get(&loosely(name))?)
             .ok_or_else(|| format!("the class {} is not listed after @classLabel", quote(name)))
     }
 }
 
-/// `None` if the value is marked as missing.
-fn value(text: &str) -> Parsed<Option<f64>> {
+/// Other tools write the classes in lower case, or `1` as `1.0`, in only one of the two places.
+fn loosely(name: &str) -> String {
+    name.parse::<f64>().map_or_else(|_| name.to_lowercase(), |number| format!("{:e}", number + 0.0))
+}
+
+fn without_gaps(sequence: DMatrix<f64>, fill: Option<Fill>, mended: &mut u64) -> Parsed<DMatrix<f64>> {
+    let Some(gap) = sequence.iter().position(|value| value.is_nan()) else { return Ok(sequence) };
+    let (channel, step) = sequence.vector_to_matrix_index(gap);
+    if fill.is_none() {
+        let at_end = sequence.as_slice()[gap..].iter().all(|value| value.is_nan());
+        let padding =
+            if at_end && step > 0 { ", or if it is padding write `@equalLength false`" } else { "" };
+        return Err(format!("value {} of channel {} is missing; {ADVICE}{padding}", step + 1, channel + 1));
+    }
+    let names = (1..=sequence.nrows()).map(|number| format!("channel {number}")).collect();
+    let rows = sequence.as_slice().chunks(sequence.nrows()).map(|values| (0, "", values));
+    match Filler::new(fill, None, String::new(), names).whole(rows, mended) {
+        Ok(filled) if filled.ncols() > 0 => Ok(filled),
+        Ok(_) => Err("every step has a missing value".into()),
+        Err(Error::Cell { reason, .. }) => Err(reason),
+        Err(other) => Err(other.to_string()),
+    }
+}
+
+/// NaN if the value is marked as missing.
+fn value(text: &str) -> Parsed<f64> {
     match (text.trim(), text.trim().parse::<f64>()) {
-        ("" | "?", _) => Ok(None),
-        (_, Ok(number)) if !number.is_infinite() => Ok(Some(number).filter(|number| !number.is_nan())),
+        ("" | "?", _) => Ok(f64::NAN),
+        (_, Ok(number)) if !number.is_infinite() => Ok(number),
         (text, _) => Err(format!("{} is not a finite number", quote(text))),
     }
 }

@@ -1,6 +1,7 @@
 //! The `.ts` reader on clean, messy and broken files.
 
-use echoform_data::Labelled;
+use echoform_data::table::{Fill, Options};
+use echoform_data::{Labelled, Sequences};
 use nalgebra::dmatrix;
 
 const CLEAN: &str = "# Two gestures\n@problemName Wave\n@timeStamps false\n@dimensions 2\n\
@@ -41,7 +42,7 @@ fn a_file_as_people_save_it_reads_as_the_clean_one() {
 fn a_broken_file_is_refused_with_its_line_and_cause() {
     let edits = [
         ("1,2,3", "1,?,3", "line 8: value 2 of channel 1 is missing"),
-        ("1,2,3", "1,2", "line 8: channel 2 has 3 values"),
+        ("1,2,3", "1,2", "line 8: channel 1 has 2 values"),
         ("6.5", "inf", "line 8: \"inf\" is not a finite number"),
         (":0,7", "", "line 9: there are 1 channels"),
         (":Left", ":Right", "line 9: the class \"Right\""),
@@ -62,4 +63,36 @@ fn a_test_set_takes_the_numbering_of_its_training_set() {
     let set = read(CLEAN).unwrap();
     assert_eq!(set.clone().with_classes(&["2".into(), "x".into(), "Left".into()]).unwrap().labels, [0, 2]);
     assert!(set.with_classes(&["2".into()]).unwrap_err().to_string().contains("Left"));
+}
+
+#[test]
+fn missing_values_at_the_end_are_padding_only_where_the_header_says_so() {
+    let text = |header: &str| format!("{header}\n@classLabel true a\n@data\n1,2,?:a\n1,?,5:a\n");
+    for header in ["", "@equalLength true\n@missing true"] {
+        let message = read(text(header)).unwrap_err();
+        assert!(
+            message.contains("value 3 of channel 1 is missing") && message.contains("padding"),
+            "{message}"
+        );
+    }
+    let filled = |header: &str| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text(header)).unwrap();
+        Sequences::read_ts(&file, &Options::default().fill(Fill::Linear)).unwrap()
+    };
+    assert_eq!(filled("").set.sequences, [dmatrix![1.0, 2.0, 2.0], dmatrix![1.0, 3.0, 5.0]]);
+    assert_eq!(filled("").notes, ["missing values filled in: 2"]);
+    for header in ["@equalLength false", "@missing false"] {
+        assert_eq!(filled(header).set.sequences[0], dmatrix![1.0, 2.0]);
+    }
+}
+
+#[test]
+fn thinning_keeps_each_class_in_proportion() {
+    let lines = (0..103).map(|at| format!("{at}:{}\n", if at < 100 { "a" } else { "b" }));
+    let set =
+        Labelled::parse_ts(&format!("@classLabel true a b\n@data\n{}", String::from_iter(lines))).unwrap();
+    let kept = set.thinned(4);
+    assert_eq!(Vec::from_iter(kept.sequences.iter().map(|one| one[0])), [0.0, 26.0, 52.0, 78.0, 100.0]);
+    assert_eq!((kept.labels, set.thinned(usize::MAX)), (vec![0, 0, 0, 0, 1], set));
 }

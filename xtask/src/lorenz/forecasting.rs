@@ -36,7 +36,7 @@ pub(super) fn measure(run: &Run, seeds: &[u64]) -> Result<()> {
         let forecasts = protocol.forecasts(&tuned, seed)?;
         let times = forecasts.iter().map(|[forecast, truth]| LorenzForecast::valid_time(forecast, truth));
         let valid_times = [protocol.valid_times(&untuned, seed)?, times.collect::<Result<_, _>>()?];
-        let climate = LorenzForecast { noise: 0.01, ..protocol }.climate(&untuned, seed)?;
+        let climate = protocol.noise(0.01).climate(&untuned, seed)?;
         let example = (seed == seeds[0])
             .then(|| forecasts[0].each_ref().map(|run| run.row(0).iter().copied().collect()));
         progress.advance(1);

@@ -64,7 +64,7 @@ pub(super) fn measure(run: &Run, seeds: &[u64]) -> Result<()> {
             )?],
             Task::Forecast(training) => {
                 let method = variant.method(nodes, &Lorenz63::symmetry(), budget)?;
-                LorenzForecast { training, ..LorenzForecast::default() }.valid_times(&method, seed)?
+                LorenzForecast::default().training(training).valid_times(&method, seed)?
             }
             Task::Lorenz96(training) => {
                 let system = Lorenz96 { sites: SITES, ..Lorenz96::default() };

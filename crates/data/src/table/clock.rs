@@ -5,9 +5,9 @@ use super::stamp::{Moment, Style};
 use crate::quote;
 
 #[derive(Debug, Clone)]
-pub(super) struct Clock {
-    pub style: Style,
-    pub cadence: Option<Cadence>,
+pub(crate) struct Clock {
+    pub(super) style: Style,
+    pub(super) cadence: Option<Cadence>,
     pub newest_first: bool,
     /// The share of the sampled rows that are one step from the row before.
     pub regularity: f64,
@@ -65,13 +65,13 @@ impl Clock {
     }
 
     /// Takes the next row's label.
-    pub fn advance(&mut self, label: &str) -> Result<Move, String> {
+    pub(super) fn advance(&mut self, label: &str) -> Result<Move, String> {
         let (moment, step) = self.peek(label)?;
         self.last = Some(moment);
         Ok(step)
     }
 
-    pub fn peek(&self, label: &str) -> Result<(Moment, Move), String> {
+    pub(super) fn peek(&self, label: &str) -> Result<(Moment, Move), String> {
         let moment = self.style.read(label, self.last).ok_or_else(|| match label {
             "" => "the time is missing; correct it, or give --time none".into(),
             _ => format!(
@@ -103,11 +103,11 @@ impl Clock {
     }
 
     /// The label of the row that stands `rows` below `from` in the file.
-    pub fn below(&self, from: Moment, rows: u64) -> String {
+    pub(super) fn below(&self, from: Moment, rows: u64) -> String {
         self.later(from, if self.newest_first { -(rows as i64) } else { rows as i64 }).unwrap_or_default()
     }
 
-    pub fn later(&self, from: Moment, steps: i64) -> Option<String> {
+    pub(super) fn later(&self, from: Moment, steps: i64) -> Option<String> {
         self.style.write(self.cadence?.after(from, steps)?)
     }
 }

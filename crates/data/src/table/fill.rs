@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use nalgebra::DMatrix;
+
 use super::clock::{Clock, Move};
 use crate::{Error, Result, quote};
 
@@ -9,10 +11,11 @@ use crate::{Error, Result, quote};
 const LONGEST: u64 = 100_000;
 /// The most values that wait for the end of a gap.
 const MAX_WAITING: usize = 1 << 22;
-const ADVICE: &str = "give --fill linear, previous, zero or skip";
+pub(crate) const ADVICE: &str = "give --fill linear, previous, zero or skip";
 
 /// What to do where a value or a whole row is missing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Fill {
     /// Draw a line between its neighbours. At either end, take the nearest value.
     Linear,
@@ -28,7 +31,7 @@ pub enum Fill {
 pub(super) type Sink<'a, E> = dyn FnMut(&str, &[f64]) -> std::result::Result<(), E> + 'a;
 
 /// Passes rows on in the file's order, with none missing and no NaN.
-pub(super) struct Filler {
+pub(crate) struct Filler {
     fill: Option<Fill>,
     pub clock: Option<Clock>,
     time: String,
@@ -46,6 +49,29 @@ impl Filler {
     pub fn new(fill: Option<Fill>, clock: Option<Clock>, time: String, names: Vec<String>) -> Self {
         let known = vec![(None, 0); names.len()];
         Self { fill, clock, time, names, waiting: VecDeque::new(), known, mended: 0, read: 0, added: 0 }
+    }
+
+    /// Mends a whole sequence, given as each row's line, label and values, and counts that in `mended`. The result
+    /// starts with the oldest row.
+    pub fn whole<'a>(
+        mut self,
+        rows: impl Iterator<Item = (usize, &'a str, &'a [f64])>,
+        mended: &mut u64,
+    ) -> Result<DMatrix<f64>> {
+        let (channels, mut values) = (self.names.len(), Vec::new());
+        let mut keep = |_: &str, row: &[f64]| {
+            values.extend_from_slice(row);
+            Ok::<_, Error>(())
+        };
+        for (line, label, row) in rows {
+            self.push(line, label, row, &mut keep)?;
+        }
+        self.finish(&mut keep)?;
+        *mended += self.mended;
+        if self.clock.is_some_and(|clock| clock.newest_first) {
+            values = values.rchunks(channels).flatten().copied().collect();
+        }
+        Ok(DMatrix::from_vec(channels, values.len() / channels, values))
     }
 
     /// Takes a row, in which NaN stands for a missing value.
@@ -170,4 +196,9 @@ impl Filler {
         let empty = || Error::Table(format!("the column {} has no values", quote(&self.names[column])));
         self.known[column].0.ok_or_else(empty)
     }
+}
+
+pub(crate) fn mending_note(mended: u64, fill: Option<Fill>) -> Option<String> {
+    let what = if fill == Some(Fill::Skip) { "gaps closed up" } else { "missing values filled in" };
+    (mended > 0).then(|| format!("{what}: {mended}"))
 }

@@ -7,12 +7,12 @@ use nalgebra::DMatrix;
 
 use super::Options;
 use super::cell::{Kind, is_among};
-use super::fill::Filler;
+use super::fill::{Filler, mending_note};
 use super::layout::Layout;
-use super::reader::{find_clock, mending_note};
+use super::reader::find_clock;
 use super::records::Record;
 use super::rows::{Rows, check_text};
-use crate::{Error, Labelled, Result, quote};
+use crate::{Error, Labelled, Result, Sequences, quote};
 
 /// The most memory that the rows may take, in bytes.
 const MAX_BYTES: usize = 1 << 30;
@@ -38,7 +38,17 @@ const TIMES: [&str; 11] = [
 ];
 
 /// The roles of a long table's columns, by name or number. Whatever is not given is found by its usual names.
-#[derive(Debug, Clone, Default)]
+///
+/// ```
+/// use echoform_data::table::{LongForm, Options};
+///
+/// let text = "walk,label,x\na,ann,0.5\na,ann,0.7\nb,bob,0.1\n";
+/// let read = LongForm::default().id("walk").read(text.as_bytes(), &Options::default())?;
+/// assert_eq!((read.set.sequences[0].shape(), read.set.labels), ((1, 2), vec![0, 1]));
+/// # Ok::<(), echoform_data::Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct LongForm {
     /// The column that tells the sequences apart.
     pub id: Option<String>,
@@ -48,19 +58,6 @@ pub struct LongForm {
     pub columns: Vec<String>,
     /// Whether a table with no classes is accepted, as one of a single class with an empty name.
     pub unlabelled: bool,
-}
-
-/// What a long table holds.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Sequences {
-    /// In the order of their first rows. The classes are sorted.
-    pub set: Labelled,
-    /// The name of each sequence.
-    pub ids: Vec<String>,
-    /// The name of each channel.
-    pub channels: Vec<String>,
-    /// What was skipped or filled in, for the user to see.
-    pub notes: Vec<String>,
 }
 
 struct Roles {
@@ -80,6 +77,9 @@ struct Strand {
 }
 
 impl LongForm {
+    setters!(id: impl Into<String> => Some(id.into()), label: impl Into<String> => Some(label.into()),
+        columns: Vec<String> => columns, unlabelled: bool => unlabelled);
+
     /// Reads all sequences. Their rows may be interleaved, and each may run from its newest.
     ///
     /// # Errors
@@ -126,7 +126,7 @@ impl LongForm {
             }
             let value = |row: usize, step| parts[row / names.len()][(row % names.len(), step)];
             set.sequences.push(DMatrix::from_fn(parts.len() * names.len(), steps, value));
-            set.labels.extend(set.classes.iter().position(|name| name == class));
+            set.labels.extend(set.classes.binary_search_by(|name| natural(name, class)));
         }
         let layout = &rows.sample.layout;
         let used = |column: usize| {
@@ -248,25 +248,13 @@ impl Strand {
         let rows: Vec<_> = self.rows.iter().map(|(line, label)| (*line, label.as_str())).collect();
         let clock =
             if time.is_empty() { None } else { find_clock(&rows[..rows.len().min(1000)], time, options)? };
-        let turned = clock.as_ref().is_some_and(|clock| clock.newest_first);
-        let (mut filler, mut values) =
-            (Filler::new(options.fill, clock, time.into(), names.to_vec()), Vec::new());
-        let mut keep = |_: &str, row: &[f64]| {
-            values.extend_from_slice(row);
-            Ok::<_, Error>(())
-        };
-        for (&(line, label), row) in rows.iter().zip(self.values.chunks(names.len())) {
-            filler.push(line, label, row, &mut keep)?;
-        }
-        filler.finish(&mut keep)?;
-        *mended += filler.mended;
+        let rows =
+            rows.iter().zip(self.values.chunks(names.len())).map(|(&(line, label), row)| (line, label, row));
+        let values = Filler::new(options.fill, clock, time.into(), names.to_vec()).whole(rows, mended)?;
         if *mended > (MAX_BYTES / 8) as u64 {
             return Err(Error::Table("the filled gaps pass the limit of 1 GiB in memory".into()));
         }
-        if turned {
-            values = values.rchunks(names.len()).flatten().copied().collect();
-        }
-        Ok(DMatrix::from_vec(names.len(), values.len() / names.len(), values))
+        Ok(values)
     }
 }
 

@@ -16,6 +16,16 @@
 //! # Ok::<(), echoform_data::Error>(())
 //! ```
 
+macro_rules! setters {
+    ($($field:ident: $type:ty => $value:expr),*) => {$(
+        #[doc = concat!("Sets [`", stringify!($field), "`](#structfield.", stringify!($field), ").")]
+        #[must_use]
+        pub fn $field(self, $field: $type) -> Self {
+            Self { $field: $value, ..self }
+        }
+    )*};
+}
+
 mod cadence;
 mod cell;
 mod clock;
@@ -33,13 +43,15 @@ mod store;
 
 pub use encoding_rs::Encoding;
 pub use fill::Fill;
-pub use long::{LongForm, Sequences};
+pub(crate) use fill::{ADVICE, Filler, mending_note};
+pub use long::LongForm;
 pub use number::Decimal;
 pub use reader::Reader;
 pub use store::{Block, Table};
 
 /// What settles an ambiguous file. Whatever is `None` is worked out from the text.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Options {
     /// What separates the cells. A space stands for any run of spaces.
     pub delimiter: Option<u8>,
@@ -55,6 +67,12 @@ pub struct Options {
     pub date_format: Option<String>,
     /// What to do about gaps. Without it they are errors.
     pub fill: Option<Fill>,
+}
+
+impl Options {
+    setters!(delimiter: u8 => Some(delimiter), decimal: Decimal => Some(decimal), header: usize => Some(header),
+        encoding: &'static Encoding => Some(encoding), time: impl Into<String> => Some(time.into()),
+        date_format: impl Into<String> => Some(date_format.into()), fill: Fill => Some(fill));
 }
 
 /// Whether more than half of `items` pass.

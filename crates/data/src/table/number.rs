@@ -5,6 +5,7 @@ use crate::quote;
 
 /// The mark before a number's fraction. The other one may group its thousands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Decimal {
     /// `1,234.5`
     Point,

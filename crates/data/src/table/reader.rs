@@ -1,15 +1,16 @@
 //! Reading a table as one series.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::io::Read;
 
 use super::cell::Kind;
 use super::clock::{Clock, Move};
-use super::fill::{Filler, Sink};
+use super::fill::{Filler, Sink, mending_note};
 use super::records::Record;
 use super::roles::{TimeColumns, is_counter};
 use super::rows::Rows;
-use super::{Fill, Options, Table};
+use super::{Options, Table};
 use crate::{Error, Result, quote};
 
 /// The latest labels of a stream, from which its clock is found again when a label surprises it.
@@ -21,6 +22,15 @@ pub struct Reader<'a> {
     options: Options,
     time: TimeColumns,
     live: bool,
+}
+
+impl fmt::Debug for Reader<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Reader")
+            .field("columns", &self.rows.sample.layout.names)
+            .finish_non_exhaustive()
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -61,7 +71,7 @@ impl<'a> Reader<'a> {
     /// The name of a column.
     ///
     /// # Errors
-    /// If it is not valid text.
+    /// If there is no such column, or its name is not valid text.
     pub fn name(&self, column: usize) -> Result<String> {
         self.rows.name(column)
     }
@@ -249,9 +259,4 @@ pub(super) fn find_clock(rows: &[(usize, &str)], column: &str, options: &Options
         None if options.date_format.is_some() => at(0, "does not match --date-format"),
         _ => Ok(clock),
     }
-}
-
-pub(super) fn mending_note(mended: u64, fill: Option<Fill>) -> Option<String> {
-    let what = if fill == Some(Fill::Skip) { "gaps closed up" } else { "missing values filled in" };
-    (mended > 0).then(|| format!("{what}: {mended}"))
 }

@@ -126,7 +126,8 @@ impl<'a> Rows<'a> {
     /// The name of a column whose values are used.
     pub fn name(&self, column: usize) -> Result<String> {
         let Layout { names, header, .. } = &self.sample.layout;
-        check_text(&names[column], header.unwrap_or(1), column).map(String::from)
+        let absent = || Error::Table(format!("there is no column at position {column}, counted from 0"));
+        check_text(names.get(column).ok_or_else(absent)?, header.unwrap_or(1), column).map(String::from)
     }
 
     /// Whether there was another row of data.

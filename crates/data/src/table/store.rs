@@ -17,6 +17,7 @@ const END: char = '\0';
 
 /// Consecutive rows of a [`Table`].
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Block {
     /// Each row's time as the file has it, which is empty if there is no time column.
     pub labels: Vec<String>,
@@ -25,6 +26,7 @@ pub struct Block {
 }
 
 /// Where a block lies in the store.
+#[derive(Debug)]
 struct Place {
     start: u64,
     rows: usize,
@@ -32,6 +34,7 @@ struct Place {
 }
 
 /// A series of any length, oldest row first, with no gaps. Beyond 16 MiB it lives in a temporary file.
+#[derive(Debug)]
 pub struct Table {
     names: Vec<String>,
     time_name: Option<String>,
@@ -145,9 +148,10 @@ impl Table {
         Ok(tail)
     }
 
-    /// The labels of the next `rows` rows, if the times are understood, regular and stay before the year 10000.
+    /// The labels of the next `rows` rows, if the times are understood, regular and stay before the year 10000,
+    /// and there are at most ten million.
     pub fn future(&self, rows: usize) -> Option<Vec<String>> {
-        let clock = self.clock.as_ref()?;
+        let clock = self.clock.as_ref().filter(|_| rows <= 10_000_000)?;
         let newest = clock.style.read(self.tail(1).ok()?.labels.first()?, None)?;
         (1..=rows as i64).map(|steps| clock.later(newest, steps)).collect()
     }

@@ -27,11 +27,8 @@ fn each_fill_does_what_it_says_whichever_way_the_file_runs() {
     ];
     for (fill, expected) in cases {
         for rows in [ROWS.to_vec(), ROWS.into_iter().rev().collect()] {
-            let table = read_with(
-                format!("m,v\n{}", rows.join("\n")),
-                &Options { fill: Some(fill), ..Options::default() },
-            )
-            .unwrap();
+            let table =
+                read_with(format!("m,v\n{}", rows.join("\n")), &Options::default().fill(fill)).unwrap();
             assert!(
                 values(&table).len() == expected.len()
                     && values(&table).iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-12),
@@ -44,7 +41,7 @@ fn each_fill_does_what_it_says_whichever_way_the_file_runs() {
 
 #[test]
 fn a_vast_gap_is_not_filled() {
-    let options = Options { fill: Some(Fill::Zero), ..Options::default() };
+    let options = Options::default().fill(Fill::Zero);
     let error = read_with("t,v\n1,1\n2,2\n3,7\n4,7\n9000000000,3\n", &options).err().unwrap();
     assert!(error.to_string().contains("limit of 100,000"), "{error}");
 }
@@ -52,7 +49,8 @@ fn a_vast_gap_is_not_filled() {
 fn stream(days: &[&str], fill: Option<Fill>) -> Result<Vec<f64>> {
     let text: String = days.iter().zip(1..).map(|(day, value)| format!("{day},{value}\n")).collect();
     let (text, wanted, mut seen) = (format!("Title\nday,v\n{text}"), ["v".to_string()], Vec::new());
-    let reader = Reader::live(text.as_bytes(), &Options { fill, ..Options::default() }, &wanted)?;
+    let options = fill.into_iter().fold(Options::default(), Options::fill);
+    let reader = Reader::live(text.as_bytes(), &options, &wanted)?;
     let columns = reader.columns_named(&wanted)?;
     let keep = |_: &str, row: &[f64]| {
         seen.extend(row);

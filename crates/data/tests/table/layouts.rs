@@ -62,20 +62,17 @@ fn a_lone_column_keeps_its_decimal_commas() {
 fn an_ambiguity_names_its_place_and_the_option_that_settles_it() {
     let points = "t;v\n1;1.234\n2;2.500\n3;998\n";
     assert_refused(points, &["line 2, column \"v\"", "--decimal"]);
-    let comma = Options { decimal: Some(Decimal::Comma), ..Options::default() };
+    let comma = Options::default().decimal(Decimal::Comma);
     assert_eq!(values(&read_with(points, &comma).unwrap()), [1234.0, 2500.0, 998.0]);
 
     let pairs = "12,5\n7,25\n30,5\n";
     assert_refused(pairs, &["line 1, column 1", "--decimal comma", "--delimiter comma"]);
     assert_eq!(values(&read_with(pairs, &comma).unwrap()), [12.5, 7.25, 30.5]);
-    assert_eq!(
-        read_with(pairs, &Options { delimiter: Some(b','), ..Options::default() }).unwrap().names().len(),
-        2
-    );
+    assert_eq!(read_with(pairs, &Options::default().delimiter(b',')).unwrap().names().len(), 2);
 
     assert_refused("level\nabout 3\n4\n5\n", &["line 2", "--header"]);
     assert_refused(b"d\xe9bit\n3\n4\n", &["line 1", "--encoding"]);
-    let latin = Options { encoding: Encoding::for_label(b"latin1"), ..Options::default() };
+    let latin = Options::default().encoding(Encoding::for_label(b"latin1").unwrap());
     assert_eq!(read_with(b"d\xe9bit\n3\n4\n", &latin).unwrap().names(), ["débit"]);
 }
 
@@ -129,14 +126,14 @@ proptest! {
 
     #[test]
     fn no_text_panics_or_gives_a_gap(text in "(([0-9]{1,4}|[,;.\t \"#-]|t|é|NA|Total|2020-0[1-3]|1970 Q[1-9]|1e308){0,6}\n){0,9}") {
-        let options = Options { fill: Some(echoform_data::table::Fill::Linear), ..Options::default() };
+        let options = Options::default().fill(echoform_data::table::Fill::Linear);
         if let Ok(table) = read_with(&text, &options) {
             prop_assert!(values(&table).iter().all(|value| value.is_finite()));
             table.future(2);
         }
         if let Ok(reader) = Reader::live(text.as_bytes(), &options, &["t".into()]) {
             let columns = reader.numeric_columns();
-            let _ = reader.for_each(&columns, |_, _| echoform_data::Result::Ok(()));
+            let _ = reader.for_each(&columns, |_, _| Ok::<_, echoform_data::Error>(()));
         }
     }
 }

@@ -9,7 +9,7 @@ fn every_arrangement_gives_the_same_sequences() {
         "y;x;Class;step;series\n4;3;run;1;a\n0;9;jog;2;b\n2;1;run;0;a\n8;7;jog;1;b\n6;5;jog;0;b\n";
     let stacked = "case_id,channel,value,class\na,x,1,run\na,x,3,run\na,y,2,run\na,y,4,run\n\
                    b,y,6,jog\nb,y,8,jog\nb,y,0,jog\nb,x,5,jog\nb,x,7,jog\nb,x,9,jog\n";
-    let named = LongForm { columns: vec!["x".into(), "y".into()], ..LongForm::default() };
+    let named = LongForm::default().columns(vec!["x".into(), "y".into()]);
     for (text, form) in [(LONG, &LongForm::default()), (interleaved, &named), (stacked, &LongForm::default())]
     {
         let found = form.read(text.as_bytes(), &Options::default()).unwrap();

@@ -87,15 +87,12 @@ fn a_first_column_of_measurements_is_no_time() {
 fn doubtful_and_disordered_times_are_refused() {
     let doubtful = table_of(&["01/02/2024", "01/03/2024", "01/04/2024"]);
     assert_refused(&doubtful, &["line 2, column \"time\"", "--date-format"]);
-    let options = Options { date_format: Some("%d/%m/%Y".into()), ..Options::default() };
+    let options = Options::default().date_format("%d/%m/%Y");
     assert_eq!(read_with(&doubtful, &options).unwrap().future(1), Some(vec!["01/05/2024".into()]));
 
     let repeated = table_of(&["2024-01", "2024-02", "2024-02", "2024-03"]);
     assert_refused(&repeated, &["line 4", "repeats", "--time none"]);
-    assert_eq!(
-        read_with(&repeated, &Options { time: Some("none".into()), ..Options::default() }).unwrap().rows(),
-        4
-    );
+    assert_eq!(read_with(&repeated, &Options::default().time("none")).unwrap().rows(), 4);
     assert_refused(table_of(&["2024-02", "2024-03", "2024-04", "2024-01"]), &["line 5", "out of order"]);
     assert_refused(
         table_of(&["2024-02-27", "2024-02-28", "2024-02-29", "2024-02-30"]),

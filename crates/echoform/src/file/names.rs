@@ -10,6 +10,7 @@ use crate::{Error, Result};
 /// What a model's rows are called, so that data can be matched to them by name.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Names {
     /// One per input channel.
     pub inputs: Vec<String>,
@@ -18,6 +19,17 @@ pub struct Names {
 }
 
 impl Names {
+    /// These names for the inputs and for the outputs.
+    pub fn new(
+        inputs: impl IntoIterator<Item = impl Into<String>>,
+        outputs: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        Self {
+            inputs: inputs.into_iter().map(Into::into).collect(),
+            outputs: outputs.into_iter().map(Into::into).collect(),
+        }
+    }
+
     /// Writes, in one step, the file that `save` writes, with these names in its [header](super::header).
     ///
     /// ```
@@ -25,7 +37,7 @@ impl Names {
     ///
     /// let series = echoform::nalgebra::DMatrix::from_fn(1, 100, |_, step| (step as f64).sin());
     /// let model = echoform::Esn::spec(10).fit_forecaster(&series)?;
-    /// let names = Names { inputs: vec!["tide".into()], outputs: vec!["tide".into()] };
+    /// let names = Names::new(["tide"], ["tide"]);
     /// # let folder = tempfile::tempdir().unwrap();
     /// # let path = folder.path().join("tide.json");
     /// names.save_with(&path, |path| model.save(path))?;

@@ -24,6 +24,7 @@ use crate::error::{check_finite, check_size, require};
 
 /// What each channel's error is divided by.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub enum Normalisation<'a> {
     /// The root of the truth's mean squared deviation from its mean.
     StandardDeviation,

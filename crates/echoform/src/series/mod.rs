@@ -36,6 +36,7 @@ mod treatment;
 
 pub use model::{Method, Outlook, Part, Report, SeriesModel};
 pub use season::find_season;
+pub use smoother::Warp;
 pub use spec::SeriesSpec;
 pub use treatment::Treatment;
 

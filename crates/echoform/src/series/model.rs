@@ -15,6 +15,7 @@ use crate::{Error, Forecaster, Result};
 /// How a channel is forecast.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Method {
     /// By the weighted mean of the model's [parts](SeriesModel::parts).
     Blend,
@@ -40,6 +41,7 @@ impl fmt::Display for Method {
 /// the season's period, and whether the values are all positive, are taken from the whole series.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Report {
     /// The winner of the backtest.
     pub method: Method,
@@ -59,19 +61,21 @@ pub struct Report {
 
 /// One forecaster in a channel's blend.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct Part<'a> {
     /// Its share.
     pub weight: f64,
     /// How it handles the trend and the season.
     pub treatment: Treatment,
-    /// `"log"` or `"root"`, if it works on logarithms or square roots.
-    pub transform: Option<&'static str>,
+    /// Whether it works on the values, their logarithms or their square roots.
+    pub warp: Warp,
     /// The reservoirs, if any, that forecast the treatment's residuals.
     pub reservoirs: &'a [Forecaster],
 }
 
 /// A forecast with its intervals: one row per channel and one column per step.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Outlook {
     /// The forecast.
     pub values: DMatrix<f64>,
@@ -92,7 +96,8 @@ pub(super) struct Channel {
     pub spread: Spread,
 }
 
-/// A forecaster for one real series, from [`SeriesSpec::fit`](super::SeriesSpec::fit).
+/// A forecaster for one real series, from [`SeriesSpec::fit`](super::SeriesSpec::fit). The
+/// [module](super) has an example.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SeriesModel {
     pub(super) horizon: usize,
@@ -106,6 +111,11 @@ impl SeriesModel {
         self.horizon
     }
 
+    /// The number of channels.
+    pub fn channels(&self) -> usize {
+        self.channels.len()
+    }
+
     /// One report per channel.
     pub fn reports(&self) -> Vec<Report> {
         self.channels.iter().map(|channel| channel.report).collect()
@@ -117,12 +127,8 @@ impl SeriesModel {
         let weighted = self.members.iter().zip(weights).filter(|pair| *pair.1 > 0.0);
         let mut parts: Vec<_> = weighted
             .map(|(member, &weight)| {
-                let transform = match member.smoothers[channel].warp {
-                    Warp::None => None,
-                    Warp::Log => Some("log"),
-                    Warp::Root => Some("root"),
-                };
-                Part { weight, treatment: member.treatment, transform, reservoirs: &member.reservoirs }
+                let warp = member.smoothers[channel].warp;
+                Part { weight, treatment: member.treatment, warp, reservoirs: &member.reservoirs }
             })
             .collect();
         parts.sort_by(|one, other| other.weight.total_cmp(&one.weight));

@@ -9,15 +9,19 @@ use crate::error::require;
 /// A transform that evens out a variance which grows with the level, from the weakest to the strongest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Warp {
+#[non_exhaustive]
+pub enum Warp {
+    /// The values as they are.
     None,
+    /// Their square roots.
     Root,
+    /// Their logarithms.
     Log,
 }
 
 impl Warp {
     /// The strongest that these values allow.
-    pub fn allowed_by(values: &[f64]) -> Self {
+    pub(super) fn allowed_by(values: &[f64]) -> Self {
         match values.iter().copied().fold(f64::MAX, f64::min) {
             least if least > 0.0 => Self::Log,
             0.0 => Self::Root,
@@ -25,7 +29,7 @@ impl Warp {
         }
     }
 
-    pub fn apply(self, value: f64) -> f64 {
+    pub(super) fn apply(self, value: f64) -> f64 {
         match self {
             Self::None => value,
             Self::Log => value.ln(),

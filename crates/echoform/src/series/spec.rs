@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use nalgebra::DMatrixView;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::backtest::Plan;
 use super::contest::judge;
@@ -27,9 +28,11 @@ const PLAIN: [Treatment; 5] = [
 ];
 
 /// The recipe for a [`SeriesModel`]. Each setting has a chainable setter.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct SeriesSpec {
-    /// How many steps ahead the model is chosen and backtested for.
+    /// How many steps ahead the model is chosen and backtested for. Default: 1.
     pub horizon: usize,
     /// The period of the season, or 1 for none. Default: [found](find_season) for each channel.
     pub season: Option<usize>,
@@ -44,10 +47,22 @@ pub struct SeriesSpec {
     pub seed: u64,
 }
 
+impl Default for SeriesSpec {
+    fn default() -> Self {
+        Self::new(1)
+    }
+}
+
 impl SeriesSpec {
     /// The default recipe for this horizon.
     pub fn new(horizon: usize) -> Self {
         Self { horizon, season: None, nodes: None, budget: 48, symmetry: None, seed: 0 }
+    }
+
+    /// Sets [`horizon`](#structfield.horizon).
+    #[must_use]
+    pub fn horizon(self, horizon: usize) -> Self {
+        Self { horizon, ..self }
     }
 
     /// Sets [`season`](#structfield.season).

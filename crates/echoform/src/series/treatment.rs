@@ -12,6 +12,7 @@ const STEPS: usize = 2000;
 /// What is taken out of a series before a reservoir hears it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Treatment {
     /// Nothing.
     Raw,

@@ -2,6 +2,7 @@
 
 use nalgebra::{DMatrix, DMatrixView};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::Action;
 use crate::error::{check_size, require};
@@ -19,15 +20,16 @@ const MIN_STEPS: usize = 100;
 ///
 /// ```
 /// use echoform::nalgebra::DMatrix;
-/// use echoform::symmetry::{Action, Discovery};
+/// use echoform::symmetry::{Action, Discovery, Symmetry};
 ///
 /// let series = DMatrix::from_fn(2, 900, |channel, step| (step as f64 / 5.0).sin().powi(channel as i32 + 1));
 /// let verdicts = Discovery::default().of_series(&series, Discovery::candidates(2)?)?;
-/// let found: Vec<_> = verdicts.into_iter().filter(|verdict| verdict.holds).map(|verdict| verdict.input).collect();
-/// assert_eq!(found, [Action::flip(2, [0])?]);
+/// assert_eq!(Symmetry::from_verdicts(&verdicts), Some(Symmetry::of_series([Action::flip(2, [0])?])?));
 /// # Ok::<(), echoform::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Discovery {
     /// The model that judges. Its symmetry and feedback are not used. Default: `Esn::spec(100)`.
     pub spec: EsnSpec,
@@ -41,6 +43,7 @@ impl Default for Discovery {
 
 /// What the data say of one candidate.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Verdict {
     /// How the candidate acts on inputs.
     pub input: Action,
@@ -57,6 +60,13 @@ pub struct Verdict {
 }
 
 impl Discovery {
+    /// Sets [`spec`](#structfield.spec).
+    #[must_use]
+    pub fn spec(mut self, spec: EsnSpec) -> Self {
+        self.spec = spec;
+        self
+    }
+
     /// The usual candidates. Up to 4 channels: every signed permutation. Beyond that: the cyclic shifts, the
     /// reversal, the flip of all channels and of each, and up to 8 channels every flip and every swap.
     ///
@@ -98,6 +108,17 @@ impl Discovery {
         let mut seen = std::collections::HashSet::from([Action::identity(channels)?]);
         actions.retain(|action| seen.insert(action.clone()));
         Ok(actions)
+    }
+
+    /// The usual candidates for a map: each of the [`candidates`](Self::candidates) for its inputs, with outputs
+    /// that stay as they are, and with outputs that are all negated.
+    ///
+    /// # Errors
+    /// Unless there are 1 to 256 inputs and at most 100,000 outputs.
+    pub fn candidate_pairs(inputs: usize, outputs: usize) -> Result<Vec<(Action, Action)>> {
+        let effects = [Action::identity(outputs)?, Action::flip(outputs, 0..outputs)?];
+        let pairs = |input: Action| effects.clone().map(|output| (input.clone(), output));
+        Ok(Self::candidates(inputs)?.into_iter().flat_map(pairs).collect())
     }
 
     /// Tests each candidate as a symmetry of the rule that takes a series one step on.

@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use echoform_readout::MAX_COPIES;
 use serde::{Deserialize, Serialize};
 
-use super::Action;
+use super::{Action, Verdict};
 use crate::error::{check_size, require};
 use crate::{Error, Result};
 
@@ -66,6 +66,24 @@ impl Symmetry {
     /// As [`new`](Self::new).
     pub fn of_series(generators: impl IntoIterator<Item = Action>) -> Result<Self> {
         Self::new(generators.into_iter().map(|action| (action.clone(), action)))
+    }
+
+    /// The group of the candidates that hold, if any does. The best are taken first, and none that contradicts
+    /// those or would make the group too large.
+    pub fn from_verdicts(verdicts: &[Verdict]) -> Option<Self> {
+        let mut holding: Vec<_> = verdicts.iter().filter(|verdict| verdict.holds).collect();
+        holding.sort_by(|one, other| one.ratio.total_cmp(&other.ratio));
+        holding.into_iter().fold(None, |group: Option<Self>, Verdict { input, output, .. }| {
+            let (known, order) =
+                group.as_ref().map_or((&[][..], 1), |group| (group.generators(), group.order()));
+            let larger = Self::new(known.iter().cloned().chain([(input.clone(), output.clone())]));
+            larger.ok().filter(|larger| larger.order() > order).or(group)
+        })
+    }
+
+    /// The pairs of actions that it was made from.
+    pub fn generators(&self) -> &[(Action, Action)] {
+        &self.generators
     }
 
     /// The number of elements: how many runs of the reservoir a step costs.

@@ -17,6 +17,7 @@ const THRESHOLD: f64 = 0.4;
 
 /// Closed-loop forecasts of Lorenz-63, integrated at 0.005 and sampled at 0.02.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct LorenzForecast {
     /// The number of training steps. Default: 5,000.
     pub training: usize,
@@ -34,6 +35,7 @@ impl Default for LorenzForecast {
 
 /// How a long free run compares with the attractor, in standard deviations of the true series.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct Climate {
     /// The furthest that any point lies from a true trajectory of 20,000 steps.
     pub distance: f64,
@@ -51,6 +53,24 @@ impl Climate {
 impl LorenzForecast {
     /// Lyapunov times per step.
     pub const STEP: f64 = Lorenz63::SAMPLING.interval * Lorenz63::LYAPUNOV_EXPONENT;
+
+    /// Sets [`training`](#structfield.training).
+    #[must_use]
+    pub fn training(self, training: usize) -> Self {
+        Self { training, ..self }
+    }
+
+    /// Sets [`starts`](#structfield.starts).
+    #[must_use]
+    pub fn starts(self, starts: usize) -> Self {
+        Self { starts, ..self }
+    }
+
+    /// Sets [`noise`](#structfield.noise).
+    #[must_use]
+    pub fn noise(self, noise: f64) -> Self {
+        Self { noise, ..self }
+    }
 
     /// For each start, the Lyapunov times before the error passes 0.4 standard deviations, up to 50.
     ///
@@ -123,6 +143,7 @@ struct Run {
 impl Run {
     fn new(protocol: &LorenzForecast, method: &Method, later: usize, seed: u64) -> Result<Self> {
         let &LorenzForecast { training, noise, .. } = protocol;
+        require((0.0..=1e6).contains(&noise), "noise", noise, "from 0 to 1e6")?;
         let truth = Lorenz63::default().series(training.saturating_add(later), seed)?;
         let (scaling, mut rng) =
             (Scaling::learn(Scale::Standard, &truth)?, random::stream(seed, "observation"));

@@ -28,6 +28,7 @@ const TEST: usize = 2000;
 
 /// How a benchmark's model is made. The benchmark's seed replaces the recipe's.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Method {
     /// The recipe.
     pub spec: EsnSpec,
@@ -46,6 +47,12 @@ impl Method {
     /// Tunes the recipe with this budget.
     pub fn tuned(spec: EsnSpec, budget: usize) -> Self {
         Self { spec, budget: Some(budget), space: None }
+    }
+
+    /// Sets [`space`](#structfield.space).
+    #[must_use]
+    pub fn space(self, space: Space) -> Self {
+        Self { space: Some(space), ..self }
     }
 
     fn tuning<'a>(&self, spec: &EsnSpec, budget: usize) -> EsnTuning<'a> {

@@ -15,6 +15,7 @@ use crate::systems::{Flow, Lorenz63, Lorenz96};
 /// The ways in which a reservoir can meet a sign symmetry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Variant {
     /// No bias and no centring, so that the features are odd in all inputs together.
     Odd,
@@ -46,7 +47,7 @@ impl Variant {
             .and(space.log("input_scale", 0.0003..=3.0))
             .map_err(echoform::Error::from)?;
         let spec = spec.bias(Bias::Constant(0.0)).scale(Scale::Uncentred).squared_fraction(squared_fraction);
-        Ok(Method { space: Some(space), ..Method::tuned(spec, budget) })
+        Ok(Method::tuned(spec, budget).space(space))
     }
 }
 
