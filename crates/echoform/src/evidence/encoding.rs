@@ -74,6 +74,7 @@ impl Encoding {
 
 fn gaussian(nodes: usize, radius: f64, input: f64) -> ReservoirSpec {
     ReservoirSpec::new(nodes)
+        .topology(Topology::InDegree(10))
         .spectral_radius(radius)
         .input_distribution(Distribution::Normal)
         .input_scale(input)

@@ -1,6 +1,6 @@
 //! Reservoirs that suit loading.
 
-use echoform_reservoir::{Bias, Distribution, ReservoirSpec};
+use echoform_reservoir::{Bias, Distribution, ReservoirSpec, Topology};
 
 use super::{Loading, Memory, Signal};
 use crate::error::require;
@@ -15,6 +15,7 @@ pub(super) const GOOD_ENOUGH: f64 = 0.02;
 
 pub(super) fn spec(nodes: usize, channels: usize, [radius, input, bias]: [f64; 3]) -> ReservoirSpec {
     ReservoirSpec::new(nodes)
+        .topology(Topology::InDegree(10))
         .spectral_radius(radius)
         .input_distribution(Distribution::Normal)
         .input_scale(input / (channels.max(1) as f64).sqrt())
