@@ -6,7 +6,7 @@ fn the_defaults_forecast_lorenz_and_keep_its_climate_under_noise() {
     let (method, protocol) = (Method::untuned(Esn::spec(300)), LorenzForecast::default());
     let times = protocol.valid_times(&method, 100).unwrap();
     assert!(times.iter().sum::<f64>() / times.len() as f64 > 15.0, "{times:?}");
-    let climate = LorenzForecast { noise: 0.01, ..protocol }.climate(&method, 100).unwrap().unwrap();
+    let climate = protocol.noise(0.01).climate(&method, 100).unwrap().unwrap();
     assert!(climate.holds(), "{climate:?}");
 }
 
