@@ -166,8 +166,7 @@ impl Classify {
             nodes <= most,
             "with this method and {count} sequences the limit is {most} nodes, not {nodes}; give --nodes"
         );
-        let mut spec = Esn::spec(nodes).seed(*seed);
-        spec.symmetry = symmetry;
+        let spec = Esn::spec(nodes).seed(*seed).symmetry(symmetry);
 
         // Both methods search by ridge regression, whose folds cost next to nothing.
         let searched = set.thinned(SEARCHED);

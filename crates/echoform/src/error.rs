@@ -176,6 +176,10 @@ pub(crate) fn check_size(what: &'static str, expected: usize, found: usize) -> R
     if expected == found { Ok(()) } else { Err(Error::Size { what, expected, found }) }
 }
 
+pub(crate) fn check_length(what: &'static str, needed: usize, found: usize) -> Result<()> {
+    if found >= needed { Ok(()) } else { Err(Error::TooShort { what, needed, found }) }
+}
+
 /// `values` starts at step `first`.
 pub(crate) fn check_finite(
     what: &'static str,

@@ -2,6 +2,25 @@
 //!
 //! This crate joins the layers into models that fit, tune, predict and save. Each layer is also a
 //! crate of its own, re-exported here. Data is nalgebra matrices with one column per time step.
+//!
+//! | To | Start from |
+//! |---|---|
+//! | Forecast, regress, classify or learn online | [`Esn::spec`], in [`esn`] |
+//! | Forecast a series with trend, season and noise, with intervals | [`series`] |
+//! | Impose or discover a symmetry | [`symmetry`] |
+//! | Store, recall and morph patterns | [`memory`] |
+//! | Classify by conceptors | [`evidence`] |
+//! | Classify each symbol of a stream | [`stream`] |
+//!
+//! ```
+//! use echoform::Esn;
+//! use echoform::nalgebra::DMatrix;
+//!
+//! let history = DMatrix::from_fn(1, 400, |_, step| (step as f64 / 5.0).sin());
+//! let future = Esn::spec(50).fit_forecaster(&history)?.forecast(&history, 100)?;
+//! assert!((future[99] - (499.0_f64 / 5.0).sin()).abs() < 1e-3);
+//! # Ok::<(), echoform::Error>(())
+//! ```
 
 mod error;
 pub mod esn;
@@ -11,6 +30,7 @@ pub mod memory;
 pub mod metrics;
 mod search;
 pub mod series;
+mod setters;
 pub mod stream;
 pub mod symmetry;
 
@@ -24,3 +44,4 @@ pub use error::{Error, Result};
 pub use esn::{Classifier, Esn, EsnSpec, Forecaster, Learner, Regressor};
 pub use nalgebra;
 pub use search::{Progress, Tuned, search};
+use setters::setters;

@@ -113,7 +113,7 @@ impl Column {
 
     fn row<T: Real>(self, protocol: Protocol<T>, reservoir: usize) -> Result<Row> {
         let (found, spec) = (protocol.search()?, protocol.settings.base.reservoir);
-        let (error_rate, evaluations) = (protocol.error_rate(&found.classifier)?, found.evaluations);
+        let (error_rate, evaluations) = (protocol.error_rate(&found.model)?, found.evaluations);
         Ok(Row {
             column: self,
             nodes: spec.nodes,

@@ -41,7 +41,7 @@ impl Experiment for Fig2 {
                 let protocol =
                     Parity::new(order)?.serial().nodes(NODES).squared_fraction(squared_fraction).seed(seed);
                 let (found, test) = (protocol.search()?, protocol.test_stream());
-                let decisions = found.classifier.predict(test.symbols())?;
+                let decisions = found.model.predict(test.symbols())?;
                 let last = test
                     .symbols()
                     .iter()
@@ -54,7 +54,7 @@ impl Experiment for Fig2 {
                     })
                     .rev()
                     .collect();
-                let error_rate = protocol.error_rate(&found.classifier)?;
+                let error_rate = protocol.error_rate(&found.model)?;
                 Ok(Row {
                     order,
                     squared_fraction,

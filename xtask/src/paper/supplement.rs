@@ -42,9 +42,9 @@ impl Experiment for Supplement {
 
         let fixed = Freedoms::default();
         let cases = [
-            ("η_f", Freedoms { squared_activation: true, ..fixed }),
-            ("η_r", Freedoms { squared_fraction: true, ..fixed }),
-            ("b", Freedoms { bias: true, ..fixed }),
+            ("η_f", fixed.squared_activation(true)),
+            ("η_r", fixed.squared_fraction(true)),
+            ("b", fixed.bias(true)),
         ];
         // At the paper's 100 nodes all three solve the task, so a smaller size tells them apart.
         let cases = [100, 30].map(|nodes| cases.map(|(parameter, free)| (nodes, parameter, free))).concat();
@@ -62,7 +62,7 @@ impl Experiment for Supplement {
                     parameter: parameter.into(),
                     nodes,
                     seed,
-                    error_rate: protocol.error_rate(&found.classifier)?,
+                    error_rate: protocol.error_rate(&found.model)?,
                     spec: found.spec,
                 })
             },

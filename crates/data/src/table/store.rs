@@ -1,13 +1,16 @@
 //! Rows that have been read and checked, kept in a temporary file once they are many.
 
 use std::cell::RefCell;
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::Path;
 
 use nalgebra::DMatrix;
 use tempfile::SpooledTempFile;
 
 use super::clock::Clock;
 use super::layout::no_data;
+use super::{Options, Reader};
 use crate::{Error, Result};
 
 const IN_MEMORY: usize = 16 << 20;
@@ -34,6 +37,17 @@ struct Place {
 }
 
 /// A series of any length, oldest row first, with no gaps. Beyond 16 MiB it lives in a temporary file.
+///
+/// ```
+/// use echoform_data::table::{Fill, Options, Table};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("tide.csv");
+/// std::fs::write(&path, "day,tide\n2024-01-01,1\n2024-01-02,2\n2024-01-03,NA\n2024-01-04,6\n")?;
+/// let table = Table::read(&path, &Options::default().fill(Fill::Linear))?;
+/// assert_eq!(table.values()?.as_slice(), [1.0, 2.0, 4.0, 6.0]);
+/// # Ok::<(), echoform_data::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Table {
     names: Vec<String>,
@@ -88,6 +102,27 @@ impl Table {
 
     fn is_turned(&self) -> bool {
         self.clock.as_ref().is_some_and(|clock| clock.newest_first)
+    }
+
+    /// Reads all columns of numbers in a file. A [`Reader`] can choose among them, or read another source.
+    ///
+    /// # Errors
+    /// As [`Reader::new`] and [`Reader::into_table`], with the file's name.
+    pub fn read(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        let read = || {
+            let reader = Reader::new(File::open(&path)?, options, &[])?;
+            let columns = reader.numeric_columns();
+            reader.into_table(&columns)
+        };
+        read().map_err(|cause| Error::File { path: path.as_ref().into(), cause: Box::new(cause) })
+    }
+
+    /// The whole series in memory, with one row per channel and one column per step.
+    ///
+    /// # Errors
+    /// If the temporary file fails.
+    pub fn values(&self) -> Result<DMatrix<f64>> {
+        Ok(self.tail(self.rows())?.values)
     }
 
     /// The names of the channels.

@@ -5,8 +5,8 @@ use nalgebra::{DMatrix, DMatrixView};
 use super::pooled::pool;
 use super::scaling::Survey;
 use super::separation::separate;
-use super::{Esn, EsnSpec, EsnState, Scale, Scaling, Series, check_series, checked, series_of};
-use crate::error::{check_size, require};
+use super::{Esn, EsnSpec, EsnState, Scale, Scaling, Series, check_room, check_series, checked, series_of};
+use crate::error::{check_length, check_size, require};
 use crate::{Error, Result};
 
 /// A trained map from a whole sequence, of any length, to a class.
@@ -36,6 +36,7 @@ pub struct Classifier {
 pub struct ClassifierState {
     /// Its output is the scores.
     pub(super) run: EsnState,
+    /// The sum of each feature so far. With segments, whose edges move, the sums before every step come first.
     pub(super) sums: Vec<f64>,
     pub(super) steps: u64,
     pooled: Vec<f64>,
@@ -105,11 +106,7 @@ impl<'a> Examples<'a> {
 
 fn check_sequence(channels: usize, sequence: Series) -> Result<()> {
     check_series("the input", channels, sequence, 0)?;
-    if sequence.ncols() > 0 {
-        Ok(())
-    } else {
-        Err(Error::TooShort { what: "the sequence", needed: 1, found: 0 })
-    }
+    check_length("the sequence", 1, sequence.ncols())
 }
 
 impl EsnSpec {
@@ -196,39 +193,61 @@ impl Classifier {
         }
     }
 
-    /// Takes in one step, allocating nothing, and returns the class of the sequence so far.
+    /// Takes in one step, and returns the class of the sequence so far.
+    ///
+    /// It allocates nothing and gives the same bits as [`scores`](Self::scores), unless the model pools by
+    /// [segments](Pooling::Segments). Those move with the length, so the state then keeps the sums of every
+    /// step, and the scores agree to rounding.
     ///
     /// # Errors
-    /// If a size is wrong, a value is not finite or overflows, or the model pools by
-    /// [segments](Pooling::Segments), which depend on the length. `state` is then left as it was.
+    /// If a size is wrong, a value is not finite or overflows, or the state would pass 2³⁰ values. `state` is
+    /// then left as it was.
     pub fn step(&self, state: &mut ClassifierState, input: &[f64]) -> Result<usize> {
-        if matches!(self.spec.pooled(), Pooling::Segments(2..)) {
-            return Err(Error::Unsupported(
-                "pooling by segments needs the whole sequence; call `predict`, or fit with `Pooling::Both`",
-            ));
-        }
         self.check_state(state)?;
         check_series("the input", self.esn.inputs(), series_of(input, input.len(), 1), 0)?;
         let ClassifierState { run, sums, steps, pooled } = state;
-        let length = steps.saturating_add(1);
+        let (length, width) = (steps.saturating_add(1), self.esn.features());
+        check_room(width, self.sums_kept(length))?;
+        let latest = sums.len() - width;
         run.attempt(|run| {
             run.input.copy_from_slice(input);
             self.esn.encode(&mut run.memory, &mut run.input, &mut run.features)?;
+            let before = |step: usize, at: usize| match step {
+                0 => 0.0,
+                _ if step == length as usize => sums[latest + at] + run.features[at],
+                _ => sums[step * width + at],
+            };
             for (part, pooled) in
-                self.spec.pooled().ranges(length as usize).zip(pooled.chunks_exact_mut(sums.len()))
+                self.spec.pooled().ranges(length as usize).zip(pooled.chunks_exact_mut(width))
             {
-                for ((pooled, sum), feature) in pooled.iter_mut().zip(&*sums).zip(&run.features) {
-                    *pooled = if part.len() == 1 { *feature } else { (sum + feature) / length as f64 };
+                let is_newest = part.start + 1 == length as usize;
+                for (at, pooled) in pooled.iter_mut().enumerate() {
+                    let mean = || (before(part.end, at) - before(part.start, at)) / part.len() as f64;
+                    *pooled = if is_newest { run.features[at] } else { mean() };
                 }
             }
             Ok(self.readout.apply_one(pooled, &mut run.output)?)
         })?;
-        sums.iter_mut().zip(&run.features).for_each(|(sum, feature)| *sum += feature);
+        if self.sums_kept(length) > 1 {
+            sums.extend_from_within(latest..);
+        }
+        sums.iter_mut().rev().zip(run.features.iter().rev()).for_each(|(sum, feature)| *sum += feature);
         *steps = length;
         Ok(decide(&run.output))
     }
 
+    /// How many sums of each feature a state has after this many steps.
+    fn sums_kept(&self, steps: u64) -> usize {
+        if matches!(self.spec.pooled(), Pooling::Segments(2..)) {
+            (steps as usize).saturating_add(1)
+        } else {
+            1
+        }
+    }
+
     pub(super) fn check_state(&self, state: &ClassifierState) -> Result<()> {
+        let sums = self.esn.features().saturating_mul(self.sums_kept(state.steps));
+        check_size("the state's number of sums", sums, state.sums.len())?;
         state.run.check(&self.esn, self.classes(), 0)?;
         check_size("the state's number of pooled features", self.readout.features(), state.pooled.len())
     }

@@ -189,8 +189,8 @@ impl ClassifierFile {
         let mut state = model.state();
         if let Some(SequenceFile { run, sums, steps }) = self.state {
             state.run.restore(&run)?;
-            check_size("the number of sums", state.sums.len(), sums.len())?;
             (state.sums, state.steps) = (sums, steps);
+            model.check_state(&state)?;
         }
         Ok((model, state))
     }

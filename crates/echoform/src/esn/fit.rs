@@ -7,7 +7,7 @@ use super::circuit::Circuit;
 use super::scaling::Survey;
 use super::trainer::Trainer;
 use super::{EsnSpec, Forecaster, Regressor, Scale, Scaling, Series, in_sequence, no_inputs};
-use crate::error::check_size;
+use crate::error::{check_size, require};
 use crate::{Error, Result};
 
 /// The first pass over inputs and targets, which learns their scalings.
@@ -33,7 +33,17 @@ impl FirstPass {
     pub fn scalings(&self, scale: Scale) -> Result<[Scaling; 2]> {
         match &self.surveys {
             Some([inputs, targets]) if self.steps > 0 => {
-                Ok([inputs.scaling(scale)?, targets.scaling(scale)?])
+                let scalings = [inputs.scaling(scale)?, targets.scaling(scale)?];
+                // Rows of steps, as NumPy lays them out, would otherwise give a model of nothing.
+                let channels = scalings[1].channels();
+                let allowed = "at most 10 times the steps; is the matrix transposed? Steps are columns";
+                require(
+                    channels <= self.steps.saturating_mul(10),
+                    "the number of target channels (rows)",
+                    channels as f64,
+                    allowed,
+                )?;
+                Ok(scalings)
             }
             _ => Err(Error::TooShort { what: "the training series", needed: 2, found: 0 }),
         }
@@ -61,8 +71,8 @@ impl EsnSpec {
     /// With [`feedback`](#structfield.feedback), `inputs` may have no rows.
     ///
     /// # Errors
-    /// If a setting is out of range, the lengths differ or do not exceed the washout, or a value is not finite
-    /// or overflows.
+    /// If a setting is out of range, the lengths differ or do not exceed the washout, a value is not finite
+    /// or overflows, or there are over 10 times as many target channels as steps, as in a transposed matrix.
     pub fn fit_regressor<'a>(
         &self,
         inputs: impl Into<DMatrixView<'a, f64>>,

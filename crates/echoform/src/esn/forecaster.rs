@@ -6,8 +6,8 @@ use super::{
     Esn, EsnSpec, EsnState, Regressor, Series, check_room, check_series, checked, copy_step, no_inputs,
     series_of, zeros,
 };
-use crate::error::require;
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::{check_length, require};
 
 /// A model that predicts the next value of a series, and continues it by hearing its own predictions.
 ///
@@ -66,7 +66,7 @@ impl Forecaster {
     /// The `horizon` values that follow `history`.
     ///
     /// # Errors
-    /// [`Error::Diverged`] if the forecast [leaves the range of the data](EsnSpec#structfield.divergence), or if
+    /// [`Diverged`](crate::Error::Diverged) if the forecast [leaves the range of the data](EsnSpec#structfield.divergence), or if
     /// `history` has the wrong number of rows, is not finite or is shorter than [`warm_up`](Self::warm_up), or
     /// the result would have more than 2³⁰ values.
     pub fn forecast<'a>(
@@ -127,7 +127,7 @@ impl Forecaster {
         check_series("the value", self.channels(), series, 0)?;
         let (mut starts, mut seen) = (Vec::new(), 0);
         for origin in origins {
-            self.check_length(origin)?;
+            check_length("the history", self.warm_up(), origin)?;
             let allowed = "in ascending order, and at most the length of the series";
             require((seen + 1..=series.ncols()).contains(&origin), "an origin", origin as f64, allowed)?;
             check_room(self.esn().rest.len() + self.esn().features(), 4 * starts.len())?;
@@ -168,7 +168,7 @@ impl Forecaster {
     ///
     /// # Errors
     /// As [`forecast_from`](Self::forecast_from). `state` is then left as it was.
-    pub fn advance<'s>(&self, state: &'s mut EsnState) -> Result<&'s [f64]> {
+    pub fn step_missing<'s>(&self, state: &'s mut EsnState) -> Result<&'s [f64]> {
         self.0.step(state, &[])
     }
 
@@ -209,11 +209,6 @@ impl Forecaster {
 
     fn check_history(&self, history: Series) -> Result<()> {
         check_series("the value", self.channels(), history, 0)?;
-        self.check_length(history.ncols())
-    }
-
-    fn check_length(&self, found: usize) -> Result<()> {
-        let needed = self.warm_up();
-        if found >= needed { Ok(()) } else { Err(Error::TooShort { what: "the history", needed, found }) }
+        check_length("the history", self.warm_up(), history.ncols())
     }
 }

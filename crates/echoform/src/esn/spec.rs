@@ -12,6 +12,7 @@ use crate::{Error, Result};
 /// One reservoir of a stack.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Layer {
     /// Drawn from this recipe, whose seed is combined with that of the [`EsnSpec`].
     Random(ReservoirSpec),
@@ -42,6 +43,7 @@ impl From<Reservoir> for Layer {
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct EsnSpec {
     /// The reservoirs. The first hears the input, each other the one before it, and the readout all of them.
     pub layers: Vec<Layer>,
@@ -103,19 +105,14 @@ impl Esn {
     }
 }
 
-macro_rules! setters {
-    ($($field:ident: $type:ty),*; $($shared:ident: $shared_type:ty),*) => {
-        $(#[doc = concat!("Sets [`", stringify!($field), "`](#structfield.", stringify!($field), ").")]
+macro_rules! layer_setters {
+    ($($field:ident: $type:ty),*) => {$(
+        #[doc = concat!("Sets [`ReservoirSpec::", stringify!($field), "()`] in every random layer so far.")]
         #[must_use]
         pub fn $field(self, $field: $type) -> Self {
-            Self { $field: $field.into(), ..self }
-        })*
-        $(#[doc = concat!("Sets [`ReservoirSpec::", stringify!($shared), "()`] in every random layer so far.")]
-        #[must_use]
-        pub fn $shared(self, $shared: $shared_type) -> Self {
-            self.map_layers(|layer| layer.$shared($shared))
-        })*
-    };
+            self.map_layers(|layer| layer.$field($field))
+        }
+    )*};
 }
 
 impl EsnSpec {
@@ -131,9 +128,11 @@ impl EsnSpec {
         self
     }
 
-    setters!(
+    crate::setters!(
         squared_fraction: f64, delays: Delays, scale: Scale, readout: impl Into<Separator>, washout: usize,
-        noise: f64, feedback: bool, divergence: f64, pooling: Pooling, symmetry: Symmetry, seed: u64;
+        noise: f64, feedback: bool, divergence: f64, pooling: Pooling, symmetry: impl Into<Option<Symmetry>>, seed: u64
+    );
+    layer_setters!(
         topology: Topology, spectral_radius: f64, leak: f64, input_scale: f64, bias: Bias, activation: Activation
     );
 

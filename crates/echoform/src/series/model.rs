@@ -9,8 +9,8 @@ use super::member::{Member, blend};
 use super::smoother::Warp;
 use super::spread::Spread;
 use super::{Series, Treatment, channel, check_horizon, latest};
-use crate::error::{check_size, require};
-use crate::{Error, Forecaster, Result};
+use crate::error::{check_length, check_size, require};
+use crate::{Forecaster, Result};
 
 /// How a channel is forecast.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -159,9 +159,7 @@ impl SeriesModel {
         check_horizon(horizon, channels)?;
         require((0.5..=0.99).contains(&level), "level", level, "from 0.5 to 0.99")?;
         let needed = self.channels.iter().filter_map(|channel| channel.report.season).max().unwrap_or(1);
-        if steps < needed {
-            return Err(Error::TooShort { what: "the history", needed, found: steps });
-        }
+        check_length("the history", needed, steps)?;
         let guess = |member: &Member| Ok(member.guesses(history, &[steps], horizon)?.remove(0));
         let guesses = self.members.iter().map(guess).collect::<Result<Vec<_>>>()?;
         let [mut values, mut lower, mut upper] = [(); 3].map(|()| DMatrix::zeros(channels, horizon));

@@ -113,7 +113,7 @@ impl SeriesSpec {
 
     fn reservoir(&self, plan: &Plan, recipe: &Recipe) -> EsnSpec {
         let spec = Esn::spec(self.nodes_for(plan).min(SEARCHED_NODES)).seed(self.seed);
-        let spec = EsnSpec { symmetry: self.symmetry.clone(), ..spec };
+        let spec = spec.symmetry(self.symmetry.clone());
         // A large penalty then leaves the treatment's own forecast.
         let uncentred = spec.clone().scale(Scale::Uncentred).readout(Ridge::default().intercept(false));
         if recipe.treatment.smooths() { uncentred } else { spec }

@@ -12,7 +12,8 @@ const USUAL: [usize; 10] = [5, 24, 48, 52, 96, 144, 168, 288, 336, 365];
 /// Each period is scored by an analysis of variance between its phases: of the differences, which suits a
 /// wandering level, and of the distances from a moving average, which suits a smooth season in noise. The best
 /// score counts if chance would rarely give it. Positive values are judged by their logarithms. A period of
-/// 12 is not reduced to 6 or 3, since monthly data often have a strong half-year or quarter.
+/// 12 is not reduced to 6 or 3, since monthly data often have a strong half-year or quarter, and such a part
+/// gives way to the whole if that explains more.
 ///
 /// ```
 /// use echoform::series::find_season;
@@ -44,12 +45,24 @@ pub fn find_season(values: &[f64]) -> Option<usize> {
     };
     let scores = (2..=longest).rev().map(|period| (period, score(period, 1)));
     let best = scores.filter(|pair| pair.1 > 0.0).max_by(|one, other| one.1.total_cmp(&other.1))?.0;
+    // A strong harmonic outscores its own year, week or day, which has more means to pay for.
+    let wholes = COMMONEST.into_iter().chain(USUAL).filter(|&whole| {
+        whole > best && whole <= longest && whole % best == 0 && (!is_usual(best) || (best, whole) == (4, 12))
+    });
+    let gains = wholes.map(|whole| (whole, score(whole, best))).filter(|pair| pair.1 > 0.0);
+    if let Some((whole, _)) = gains.max_by(|one, other| one.1.total_cmp(&other.1)) {
+        return Some(whole);
+    }
     let divisors = (2..best)
         .filter(|divisor| best % divisor == 0 && (COMMONEST.contains(divisor) || !COMMONEST.contains(&best)));
     divisors
         .into_iter()
         .find(|&divisor| score(divisor, 1) > 0.0 && score(best, divisor) <= 0.0)
         .or(Some(best))
+}
+
+fn is_usual(period: usize) -> bool {
+    COMMONEST.contains(&period) || USUAL.contains(&period)
 }
 
 /// With the outer twentieths pulled in, so that a few jumps cannot hide a season.

@@ -12,9 +12,9 @@ use super::member::Traits;
 use super::reservoirs::DRAWS;
 use super::smoother::Warp;
 use super::{MAX_CHANNELS, Series, SeriesModel, Treatment, channel, check_horizon, find_season, latest};
-use crate::error::require;
+use crate::error::{check_length, require};
 use crate::symmetry::Symmetry;
-use crate::{Error, Progress, Result};
+use crate::{Progress, Result};
 
 const FEWEST_STEPS: usize = 6;
 /// The reservoirs of the final model, shared out among its members by weight.
@@ -59,41 +59,9 @@ impl SeriesSpec {
         Self { horizon, season: None, nodes: None, budget: 48, symmetry: None, seed: 0 }
     }
 
-    /// Sets [`horizon`](#structfield.horizon).
-    #[must_use]
-    pub fn horizon(self, horizon: usize) -> Self {
-        Self { horizon, ..self }
-    }
-
-    /// Sets [`season`](#structfield.season).
-    #[must_use]
-    pub fn season(self, period: usize) -> Self {
-        Self { season: Some(period), ..self }
-    }
-
-    /// Sets [`nodes`](#structfield.nodes).
-    #[must_use]
-    pub fn nodes(self, nodes: usize) -> Self {
-        Self { nodes: Some(nodes), ..self }
-    }
-
-    /// Sets [`budget`](#structfield.budget).
-    #[must_use]
-    pub fn budget(self, budget: usize) -> Self {
-        Self { budget, ..self }
-    }
-
-    /// Sets [`symmetry`](#structfield.symmetry).
-    #[must_use]
-    pub fn symmetry(self, symmetry: Symmetry) -> Self {
-        Self { symmetry: Some(symmetry), ..self }
-    }
-
-    /// Sets [`seed`](#structfield.seed).
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
+    crate::setters!(
+        horizon: usize, season: usize, nodes: usize, budget: usize, symmetry: impl Into<Option<Symmetry>>, seed: u64
+    );
 
     /// Chooses, backtests and fits a model on the [latest steps](super::WINDOW) of `series`.
     ///
@@ -172,9 +140,7 @@ impl SeriesSpec {
         if let Some(symmetry) = &self.symmetry {
             symmetry.on_outputs(channels).and_then(|_| symmetry.heard(channels, true))?;
         }
-        if steps < FEWEST_STEPS {
-            return Err(Error::TooShort { what: "the series", needed: FEWEST_STEPS, found: steps });
-        }
+        check_length("the series", FEWEST_STEPS, steps)?;
         let season = self.season.unwrap_or(1);
         require(
             (1..=steps / 2).contains(&season),

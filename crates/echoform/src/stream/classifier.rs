@@ -3,13 +3,13 @@ use echoform_reservoir::{InputScheme, Packed, Reservoir, random};
 use nalgebra::{DMatrix, DMatrixView};
 
 use super::encoder::{Encoder, encode};
-use super::{LabelledStream, Score};
+use super::{Assessment, LabelledStream};
 use crate::error::require;
 use crate::{Real, Result};
 
 /// A trained classifier of the symbols of a stream. Made by [`StreamSpec::fit`](super::StreamSpec::fit).
 ///
-/// Each call starts from a reservoir at rest.
+/// Each call starts from a reservoir at rest. The [module](super) has an example.
 #[derive(Debug, Clone, PartialEq)]
 pub struct StreamClassifier<T: Real = f64> {
     pub(super) encoder: Encoder<T>,
@@ -22,14 +22,14 @@ impl<T: Real> StreamClassifier<T> {
     /// # Errors
     /// If the symbols have the wrong number of rows or are not finite, or the state overflows.
     pub fn predict<'a>(&self, symbols: impl Into<DMatrixView<'a, T>>) -> Result<Vec<usize>> {
-        Ok(self.outputs(symbols)?.as_slice().chunks_exact(self.readout.outputs()).map(decide).collect())
+        Ok(self.scores(symbols)?.as_slice().chunks_exact(self.readout.outputs()).map(decide).collect())
     }
 
-    /// The readout's outputs: one row per class, and one column per complete word.
+    /// The score of each class, one per row, with one column per complete word.
     ///
     /// # Errors
     /// As [`predict`](Self::predict).
-    pub fn outputs<'a>(&self, symbols: impl Into<DMatrixView<'a, T>>) -> Result<DMatrix<T>> {
+    pub fn scores<'a>(&self, symbols: impl Into<DMatrixView<'a, T>>) -> Result<DMatrix<T>> {
         let words = self.encoder.input.words(symbols)?;
         let mut outputs = DMatrix::zeros(self.readout.outputs(), words.ncols());
         encode(&[&self.encoder], &words, words.ncols(), |_, first, features| {
@@ -43,23 +43,23 @@ impl<T: Real> StreamClassifier<T> {
     ///
     /// # Errors
     /// As [`predict`](Self::predict), or if the stream is shorter than a word or has an unknown class.
-    pub fn score(&self, stream: &LabelledStream<T>) -> Result<Score> {
-        score_together(&[&self.encoder], &[&self.readout], stream)?.remove(0)
+    pub fn assess(&self, stream: &LabelledStream<T>) -> Result<Assessment> {
+        assess_together(&[&self.encoder], &[&self.readout], stream)?.remove(0)
     }
 
-    /// The worst [`score`](Self::score) when `W` and `W_in` change by the factor `1 ± relative` and the
+    /// The worst [`assess`](Self::assess) when `W` and `W_in` change by the factor `1 ± relative` and the
     /// readout stays: unchanged, all weights up, all down, and each in a random direction.
     ///
     /// A chaotic reservoir can be right by an accident of rounding, which this exposes. A change below the
     /// precision of `T` is raised to it.
     ///
     /// # Errors
-    /// As [`score`](Self::score), or unless `relative` is from 0 to 1.
-    pub fn robust_score(&self, stream: &LabelledStream<T>, relative: f64) -> Result<Score> {
+    /// As [`assess`](Self::assess), or unless `relative` is from 0 to 1.
+    pub fn assess_robustly(&self, stream: &LabelledStream<T>, relative: f64) -> Result<Assessment> {
         require((0.0..=1.0).contains(&relative), "the perturbation", relative, "from 0 to 1")?;
         // A smaller change would be rounded away.
         let relative = if relative > 0.0 { relative.max(T::EPSILON) } else { 0.0 };
-        let (mut worst, mut rng) = (self.score(stream)?, random::stream(0, "perturbation"));
+        let (mut worst, mut rng) = (self.assess(stream)?, random::stream(0, "perturbation"));
         for direction in [Some(1.0), Some(-1.0), None] {
             let mut nudge = |matrix: &Packed<T>| {
                 let entries = matrix.entries().map(|(row, column, weight)| {
@@ -75,7 +75,7 @@ impl<T: Real> StreamClassifier<T> {
                 own.bias(),
                 own.dynamics(),
             )?;
-            let score = score_together(&[&Encoder { reservoir, ..self.encoder }], &[&self.readout], stream)?
+            let score = assess_together(&[&Encoder { reservoir, ..self.encoder }], &[&self.readout], stream)?
                 .remove(0)?;
             if score.loss() > worst.loss() {
                 worst = score;
@@ -127,15 +127,15 @@ pub(super) fn fit_together<T: Real>(
 }
 
 /// Scores each of the encoders that share lanes with its readout. One's failure spares the others.
-pub(super) fn score_together<T: Real>(
+pub(super) fn assess_together<T: Real>(
     encoders: &[&Encoder<T>],
     readouts: &[&Readout],
     stream: &LabelledStream<T>,
-) -> Result<Vec<Result<Score>>> {
+) -> Result<Vec<Result<Assessment>>> {
     let (words, labels) = stream.words(encoders[0].input)?;
-    let mut scores: Vec<Result<Score>> = encoders.iter().map(|_| Ok(Score::EMPTY)).collect();
+    let mut scores: Vec<Result<Assessment>> = encoders.iter().map(|_| Ok(Assessment::EMPTY)).collect();
     encode(encoders, &words, labels.len(), |lane, first, features| {
-        let add = |score: &mut Score| score.add(&readouts[lane].apply(features)?, &labels[first..]);
+        let add = |score: &mut Assessment| score.add(&readouts[lane].apply(features)?, &labels[first..]);
         if let Ok(Err(failure)) = scores[lane].as_mut().map(add) {
             scores[lane] = Err(failure);
         }

@@ -50,8 +50,9 @@ impl Hyperparameters {
             .spectral_radius(self.spectral_radius)
             .input_scale(self.input_variance.sqrt())
             .input_density(self.input_density);
-        StreamSpec { reservoir, ..spec }
-            .window(SAVED_STATES, Window { start: self.window_start, length: self.window_length })
+        spec.reservoir(reservoir)
+            .saved_states(SAVED_STATES)
+            .window(Window { start: self.window_start, length: self.window_length })
     }
 
     /// Checks each value.

@@ -19,20 +19,20 @@
 //! # Ok::<(), echoform::Error>(())
 //! ```
 
+mod assessment;
 mod classifier;
 mod data;
 mod encoder;
 mod file;
 mod hyperparameters;
-mod score;
 mod search;
 mod spec;
 mod tuning;
 
+pub use assessment::Assessment;
 pub use classifier::StreamClassifier;
 pub use data::LabelledStream;
 pub use hyperparameters::{Hyperparameters, Ranges};
-pub use score::Score;
 pub use search::{Freedoms, Solution, StreamSearch};
 pub use spec::StreamSpec;
 pub use tuning::StreamTuning;

@@ -11,6 +11,7 @@ use crate::{Real, Result};
 
 /// Which choices that affect symmetry are searched too. By default none is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Freedoms {
     /// The length of the delay line, from 1 to this many taps.
     pub taps: Option<usize>,
@@ -30,6 +31,7 @@ pub struct Freedoms {
 ///
 /// For a space of your own, use [`StreamTuning::tune`].
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct StreamSearch {
     /// The recipe, whose searched parts each trial replaces.
     pub base: StreamSpec,
@@ -43,9 +45,10 @@ pub struct StreamSearch {
 
 /// What a [`StreamSearch`] found.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Solution<T: Real = f64> {
     /// The best classifier.
-    pub classifier: StreamClassifier<T>,
+    pub model: StreamClassifier<T>,
     /// Its whole recipe.
     pub spec: StreamSpec,
     /// Its hyperparameters.
@@ -55,6 +58,13 @@ pub struct Solution<T: Real = f64> {
 }
 
 impl StreamSearch {
+    /// A search of these ranges around `base`, with nothing else free and the default tuning.
+    pub fn new(base: StreamSpec, ranges: Ranges) -> Self {
+        Self { base, ranges, free: Freedoms::default(), tuning: StreamTuning::default() }
+    }
+
+    crate::setters!(free: Freedoms, tuning: StreamTuning);
+
     /// A search that knows nothing of the task's symmetry. It tries delay lines of 1 to `max_taps` taps, with
     /// and without a reset, any η_r, and a readout with and without an intercept.
     pub fn discovery(nodes: usize, max_taps: usize) -> Self {
@@ -108,11 +118,15 @@ impl StreamSearch {
         let spec_of = |trial: &Trial| free(trial, read(trial).applied_to(self.base));
         let tuned = self.tuning.tune(space, spec_of, train, validation)?;
         let (spec, hyperparameters) = (spec_of(&tuned.trial), read(&tuned.trial));
-        Ok(Solution { classifier: tuned.model, spec, hyperparameters, evaluations: tuned.evaluations })
+        Ok(Solution { model: tuned.model, spec, hyperparameters, evaluations: tuned.evaluations })
     }
 }
 
 impl Freedoms {
+    crate::setters!(
+        taps: usize, reset: bool, squared_fraction: bool, intercept: bool, squared_activation: bool, bias: bool
+    );
+
     /// Adds the dimensions, and returns how a trial changes a recipe.
     fn add_to(self, space: &mut Space) -> Result<impl Fn(&Trial, StreamSpec) -> StreamSpec + use<>> {
         let most = self.taps.unwrap_or(1);

@@ -10,6 +10,7 @@ use crate::{Real, Result};
 /// The recipe for a [`StreamClassifier`].
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct StreamSpec {
     /// The reservoir. Its substeps make up the duration of one symbol.
     pub reservoir: ReservoirSpec,
@@ -32,29 +33,10 @@ impl StreamSpec {
         Self { reservoir, input, saved_states: 1, window, squared_fraction: 0.0, readout }
     }
 
-    /// Sets how symbols enter the reservoir.
-    #[must_use]
-    pub fn input(self, input: InputScheme) -> Self {
-        Self { input, ..self }
-    }
-
-    /// Sets how many states are saved per symbol, and which of them are averaged.
-    #[must_use]
-    pub fn window(self, saved_states: usize, window: Window) -> Self {
-        Self { saved_states, window, ..self }
-    }
-
-    /// Sets the share η_r of nodes that are squared.
-    #[must_use]
-    pub fn squared_fraction(self, squared_fraction: f64) -> Self {
-        Self { squared_fraction, ..self }
-    }
-
-    /// Sets how the readout is trained: by a [`Ridge`] or a [`Margin`](echoform_readout::Margin).
-    #[must_use]
-    pub fn readout(self, readout: impl Into<Separator>) -> Self {
-        Self { readout: readout.into(), ..self }
-    }
+    crate::setters!(
+        reservoir: ReservoirSpec, input: InputScheme, saved_states: usize, window: Window, squared_fraction: f64,
+        readout: impl Into<Separator>
+    );
 
     /// Trains on every labelled symbol that ends a complete word.
     ///

@@ -6,17 +6,18 @@ use std::ops::ControlFlow;
 use echoform_bayes::{Optimizer, Space, Trial};
 use echoform_reservoir::WiringCache;
 
-use super::classifier::{fit_together, score_together};
+use super::classifier::{assess_together, fit_together};
 use super::encoder::Encoder;
-use super::{LabelledStream, Score, StreamClassifier, StreamSpec};
+use super::{Assessment, LabelledStream, StreamClassifier, StreamSpec};
 use crate::error::require;
 use crate::{Real, Result, Tuned, search};
 
-/// How a [`StreamClassifier`] is tuned. The search minimises [`Score::loss`].
+/// How a [`StreamClassifier`] is tuned. The search minimises [`Assessment::loss`].
 ///
 /// It runs on the calling thread. Candidates without a reset share the SIMD lanes where their
 /// [reservoirs can](echoform_reservoir::Reservoir::batches_with).
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct StreamTuning {
     /// The most candidates to try. Default: 64.
     pub budget: usize,
@@ -26,10 +27,10 @@ pub struct StreamTuning {
     pub initial_trials: usize,
     /// The optimizer's seed.
     pub seed: u64,
-    /// The search ends once its best candidate has no errors and at least this [margin](Score::margin).
+    /// The search ends once its best candidate has no errors and at least this [margin](Assessment::margin).
     /// Default: 0.5. Infinity spends the whole budget.
     pub safe_margin: f64,
-    /// If above 0, a candidate with no errors is judged by its [`robust_score`](StreamClassifier::robust_score)
+    /// If above 0, a candidate with no errors is judged by its [`assess_robustly`](StreamClassifier::assess_robustly)
     /// at this relative change. Default: 0.
     pub perturbation: f64,
 }
@@ -40,9 +41,11 @@ impl Default for StreamTuning {
     }
 }
 
-type Candidate<T> = Result<(StreamClassifier<T>, Score)>;
+type Candidate<T> = Result<(StreamClassifier<T>, Assessment)>;
 
 impl StreamTuning {
+    crate::setters!(budget: usize, batch: usize, initial_trials: usize, seed: u64, safe_margin: f64, perturbation: f64);
+
     /// Searches `space`, whose trials `spec_of` turns into recipes. Each is fitted on `train` and scored on
     /// `validation`. Leave that out only where `train` holds every case, up to the model's symmetries.
     ///
@@ -58,13 +61,13 @@ impl StreamTuning {
     ) -> Result<Tuned<StreamClassifier<T>>> {
         require(self.safe_margin >= 0.0, "safe_margin", self.safe_margin, "at least 0")?;
         require((0.0..=1.0).contains(&self.perturbation), "perturbation", self.perturbation, "from 0 to 1")?;
-        let (cache, best) = (WiringCache::new(), Cell::new(None::<Score>));
+        let (cache, best) = (WiringCache::new(), Cell::new(None::<Assessment>));
         let judge = |candidate: Candidate<T>| {
             let (classifier, mut score) = candidate?;
-            let leads = |score: Score| best.get().is_none_or(|best| score.loss() < best.loss());
+            let leads = |score: Assessment| best.get().is_none_or(|best| score.loss() < best.loss());
             // The robust score is never better, so only a would-be leader needs it.
             if self.perturbation > 0.0 && score.errors == 0 && leads(score) {
-                score = classifier.robust_score(validation.unwrap_or(train), self.perturbation)?;
+                score = classifier.assess_robustly(validation.unwrap_or(train), self.perturbation)?;
             }
             if leads(score) {
                 best.set(Some(score));
@@ -121,7 +124,7 @@ fn try_together<T: Real>(
     separators: &[echoform_readout::Separator],
     train: &LabelledStream<T>,
     validation: Option<&LabelledStream<T>>,
-) -> Result<Vec<Result<(echoform_readout::Readout, Score)>>> {
+) -> Result<Vec<Result<(echoform_readout::Readout, Assessment)>>> {
     // Scoring on the training stream reuses its features.
     let mut kept = Vec::new();
     let readouts = fit_together(encoders, separators, train, |lane, features, labels| {
@@ -136,10 +139,10 @@ fn try_together<T: Real>(
         Some(stream) if !trained.is_empty() => {
             let (encoders, readouts): (Vec<_>, Vec<_>) =
                 trained.iter().map(|&(lane, readout)| (encoders[lane], readout)).unzip();
-            score_together(&encoders, &readouts, stream)?
+            assess_together(&encoders, &readouts, stream)?
         }
         _ => Vec::from_iter(trained.iter().map(|&(lane, readout)| {
-            let mut score = Score::EMPTY;
+            let mut score = Assessment::EMPTY;
             for (_, features, labels) in kept.iter().filter(|block| block.0 == lane) {
                 score.add(&readout.apply(features)?, labels)?;
             }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Action;
-use crate::error::{check_size, require};
+use crate::error::{check_finite, check_length, check_size, require};
 use crate::{Error, Esn, EsnSpec, Result};
 
 const MIN_STEPS: usize = 100;
@@ -60,12 +60,7 @@ pub struct Verdict {
 }
 
 impl Discovery {
-    /// Sets [`spec`](#structfield.spec).
-    #[must_use]
-    pub fn spec(mut self, spec: EsnSpec) -> Self {
-        self.spec = spec;
-        self
-    }
+    crate::setters!(spec: EsnSpec);
 
     /// The usual candidates. Up to 4 channels: every signed permutation. Beyond that: the cyclic shifts, the
     /// reversal, the flip of all channels and of each, and up to 8 channels every flip and every swap.
@@ -131,7 +126,7 @@ impl Discovery {
         candidates: impl IntoIterator<Item = Action>,
     ) -> Result<Vec<Verdict>> {
         let series = series.into();
-        check_length(series.ncols(), MIN_STEPS + 1)?;
+        check_length("the series", MIN_STEPS + 1, series.ncols())?;
         let (now, next) = (series.columns(0, series.ncols() - 1), series.columns(1, series.ncols() - 1));
         // With the change as the target, the naive guess is the last value.
         let change = next - now;
@@ -159,9 +154,9 @@ impl Discovery {
     ) -> Result<Vec<Verdict>> {
         let steps = inputs.ncols();
         check_size("the number of target steps (columns)", steps, targets.ncols())?;
-        check_length(steps, MIN_STEPS)?;
-        crate::error::check_finite("the input", inputs, 0)?;
-        crate::error::check_finite("the target", targets, 0)?;
+        check_length("the series", MIN_STEPS, steps)?;
+        check_finite("the input", inputs, 0)?;
+        check_finite("the target", targets, 0)?;
         let split = 2 * steps / 3;
         let spec = EsnSpec { symmetry: None, feedback: false, ..self.spec.clone() };
         let model = spec.fit_regressor(inputs.columns(0, split), targets.columns(0, split))?;
@@ -190,10 +185,6 @@ impl Discovery {
         };
         candidates.into_par_iter().map(verdict).collect()
     }
-}
-
-fn check_length(found: usize, needed: usize) -> Result<()> {
-    if found >= needed { Ok(()) } else { Err(Error::TooShort { what: "the series", needed, found }) }
 }
 
 /// The median and the mean absolute value of each row. The median is the steadier, but is blind to rare events.

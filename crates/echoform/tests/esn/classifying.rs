@@ -2,7 +2,7 @@ use echoform::Esn;
 use echoform::metrics::accuracy;
 use echoform::readout::{Margin, Pooling, Ridge, Separator};
 
-use crate::{message, periods, recipes};
+use crate::{periods, recipes};
 
 #[test]
 fn each_readout_learns_the_period_from_sequences_of_unequal_length() {
@@ -31,14 +31,11 @@ fn the_lanes_pool_each_sequence_as_if_it_ran_alone() {
                 assert_eq!(model.scores([sequence]).unwrap().as_slice(), scores.as_slice());
 
                 let mut state = model.state();
-                if let Pooling::Segments(_) = pooling {
-                    assert!(message(model.step(&mut state, &[0.0; 2])).contains("whole sequence"));
-                    continue;
-                }
                 sequence
                     .column_iter()
                     .for_each(|input| _ = model.step(&mut state, input.as_slice()).unwrap());
-                assert_eq!(state.scores(), scores.as_slice());
+                let rounding = if let Pooling::Segments(_) = pooling { 1e-10 } else { 0.0 };
+                assert!(state.scores().iter().zip(&scores).all(|(a, b)| (a - b).abs() <= rounding));
             }
         }
     }

@@ -48,6 +48,7 @@ fn data_of_the_wrong_shape_is_refused() {
         assert!(spec.fit_forecaster(&DMatrix::zeros(rows, steps)).is_err());
         assert!(spec.tune().forecaster(&DMatrix::zeros(rows, steps)).is_err());
     }
+    assert!(message(spec.fit_forecaster(&series.transpose())).contains("transposed"));
     for steps in 2..20 {
         assert!(spec.fit_forecaster(&waves(steps)).is_ok());
         assert_eq!(spec.tune().budget(2).forecaster(&waves(steps)).is_ok(), steps >= 8);

@@ -44,7 +44,7 @@ fn single_batched_backtested_and_streamed_forecasts_agree() {
             model.step(&mut state, series.column(499).as_slice()).unwrap(),
             alone[0].column(0).as_slice()
         );
-        assert_eq!(model.advance(&mut state).unwrap(), alone[0].column(1).as_slice());
+        assert_eq!(model.step_missing(&mut state).unwrap(), alone[0].column(1).as_slice());
     }
 }
 

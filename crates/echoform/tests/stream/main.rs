@@ -18,7 +18,8 @@ fn stream(length: usize, seed: u64) -> LabelledStream {
 
 fn spec(nodes: usize) -> StreamSpec {
     StreamSpec::new(ReservoirSpec::new(nodes).euler(3.0, 10).input_scale(1.0))
-        .window(5, Window { start: 0.2, length: 0.4 })
+        .saved_states(5)
+        .window(Window { start: 0.2, length: 0.4 })
         .squared_fraction(0.5)
         .readout(Ridge::fixed(1e-3))
 }
@@ -29,7 +30,7 @@ fn outputs_are_the_readout_of_the_window_means() {
     let (train, test) = (stream(100, 1), stream(3000, 2));
     for (taps, reset) in [(1, false), (3, false), (3, true)] {
         let classifier = spec(200).input(InputScheme { taps, reset }).fit(&train).unwrap();
-        let (reservoir, outputs) = (classifier.reservoir(), classifier.outputs(test.symbols()).unwrap());
+        let (reservoir, outputs) = (classifier.reservoir(), classifier.scores(test.symbols()).unwrap());
         assert_eq!(outputs.shape(), (3, 3001 - taps));
         let (mut state, weights) = (reservoir.state(), classifier.readout().weights());
         for word in 0..outputs.ncols() {
@@ -56,12 +57,12 @@ fn tuning_returns_what_fitting_the_best_trial_alone_gives() {
     let (rate, taps) = (space.linear("rate", 0.5..=9.0).unwrap(), space.integer("taps", 1..=3).unwrap());
     let spec_of = |trial: &echoform::bayes::Trial| {
         let spec = spec(20).input(InputScheme { taps: trial[taps] as usize, reset: trial[taps] == 2 });
-        StreamSpec { reservoir: spec.reservoir.euler(trial[rate], 10), ..spec }
+        spec.reservoir(spec.reservoir.euler(trial[rate], 10))
     };
     for validation in [Some(&validation), None] {
         let tuned = StreamTuning::default().tune(space.clone(), spec_of, &train, validation).unwrap();
         let alone = spec_of(&tuned.trial).fit(&train).unwrap();
-        let score = alone.score(validation.unwrap_or(&train)).unwrap();
+        let score = alone.assess(validation.unwrap_or(&train)).unwrap();
         assert_eq!((&alone, score.loss()), (&tuned.model, tuned.loss));
         assert!(tuned.trial[taps] == 1 && score.error_rate() < 0.15, "{score:?}");
     }
@@ -100,7 +101,10 @@ fn a_chaotic_fit_is_not_robust() {
         let spec =
             StreamSpec::new(ReservoirSpec::new(60).spectral_radius(radius).substeps(300).input_scale(1.0));
         let classifier = spec.input(input).readout(Ridge::fixed(1e-14)).fit(&train).unwrap();
-        (classifier.score(&train).unwrap().errors, classifier.robust_score(&train, 1e-12).unwrap().errors > 0)
+        (
+            classifier.assess(&train).unwrap().errors,
+            classifier.assess_robustly(&train, 1e-12).unwrap().errors > 0,
+        )
     };
     assert_eq!((errors(0.9), errors(8.0)), ((0, false), (0, true)));
 }

@@ -10,6 +10,7 @@ use crate::error::require;
 
 /// A classifier's result on all 2ⁿ words.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct WordCheck {
     /// How many cases were run: n + 1 sums for a fully symmetric classifier, else 2ⁿ words.
     pub cases: usize,

@@ -7,7 +7,7 @@ use echoform::readout::{Margin, Ridge, Separator};
 use echoform::reservoir::random::sub_seed;
 use echoform::reservoir::{Bias, Distribution, InputScheme, ReservoirSpec, Topology};
 use echoform::stream::{
-    Freedoms, Hyperparameters, LabelledStream, Ranges, Solution, StreamClassifier, StreamSearch, StreamSpec,
+    Hyperparameters, LabelledStream, Ranges, Solution, StreamClassifier, StreamSearch, StreamSpec,
     StreamTuning,
 };
 use serde::Serialize;
@@ -22,6 +22,7 @@ const STREAM_WORDS: usize = 1000;
 /// What a protocol trains on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Training {
     /// This many random words. As many others validate.
     Random(usize),
@@ -49,12 +50,9 @@ pub struct Protocol<T: Real = f64> {
 impl Parity {
     /// Serial input, in-degree 10, and random training and validation streams of 1,000 words, in `f32`.
     pub fn serial(self) -> Protocol<f32> {
-        let settings = StreamSearch {
-            base: self.base(10, Distribution::Normal, Ridge::fixed(1e-12).into()),
-            ranges: Ranges::SERIAL,
-            free: Freedoms::default(),
-            tuning: StreamTuning { budget: 96, safe_margin: 0.5, ..StreamTuning::default() },
-        };
+        let base = self.base(10, Distribution::Normal, Ridge::fixed(1e-12).into());
+        let settings = StreamSearch::new(base, Ranges::SERIAL)
+            .tuning(StreamTuning::default().budget(96).safe_margin(0.5));
         Protocol { task: self, settings, training: Training::Random(STREAM_WORDS), precision: PhantomData }
     }
 
@@ -72,12 +70,9 @@ impl Parity {
     }
 
     fn parallel(self, base: StreamSpec, ranges: Ranges, budget: usize) -> Protocol {
-        let settings = StreamSearch {
-            base: base.input(InputScheme::parallel(self.order())),
-            ranges,
-            free: Freedoms::default(),
-            tuning: StreamTuning { budget, safe_margin: 0.0, perturbation: 1e-12, ..StreamTuning::default() },
-        };
+        let tuning = StreamTuning::default().budget(budget).safe_margin(0.0).perturbation(1e-12);
+        let settings =
+            StreamSearch::new(base.input(InputScheme::parallel(self.order())), ranges).tuning(tuning);
         Protocol {
             task: self,
             settings,
@@ -146,7 +141,7 @@ impl<T: Real> Protocol<T> {
     /// # Errors
     /// As [`search`](Self::search).
     pub fn tune(&self) -> Result<StreamClassifier<T>> {
-        Ok(self.search()?.classifier)
+        Ok(self.search()?.model)
     }
 
     /// Searches the hyperparameters. It never sees the test stream.
@@ -169,14 +164,14 @@ impl<T: Real> Protocol<T> {
     /// If the classifier does not take one channel.
     pub fn error_rate(&self, classifier: &StreamClassifier<T>) -> Result<f64> {
         if classifier.input() != InputScheme::parallel(self.task.order()) {
-            return Ok(classifier.score(&self.test_stream())?.error_rate());
+            return Ok(classifier.assess(&self.test_stream())?.error_rate());
         }
         let check = self.task.check_every_word(classifier)?;
         if check.errors > 0 {
             return Ok(check.error_rate);
         }
         let every_sum = self.task.rising(self.task.order());
-        Ok(classifier.robust_score(&every_sum, self.settings.tuning.perturbation)?.error_rate())
+        Ok(classifier.assess_robustly(&every_sum, self.settings.tuning.perturbation)?.error_rate())
     }
 
     /// A random stream of 1,000 words that neither training nor tuning sees.

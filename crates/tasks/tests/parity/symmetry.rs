@@ -19,11 +19,11 @@ proptest! {
     ) {
         let protocol = Parity::new(word.len()).unwrap().symmetric().nodes(nodes).seed(seed);
         let classifier = protocol.fit(&Hyperparameters { decay_rate, spectral_radius, ..POINT }).unwrap();
-        let outputs = classifier.outputs(&symbols(word.clone())).unwrap();
+        let outputs = classifier.scores(&symbols(word.clone())).unwrap();
         word.shuffle(&mut random::stream(seed, "shuffle"));
-        prop_assert_eq!(&classifier.outputs(&symbols(word.clone())).unwrap(), &outputs);
+        prop_assert_eq!(&classifier.scores(&symbols(word.clone())).unwrap(), &outputs);
         let sign = if word.len() % 2 == 0 { 1.0 } else { -1.0 };
-        prop_assert_eq!(classifier.outputs(&-symbols(word)).unwrap(), outputs * sign);
+        prop_assert_eq!(classifier.scores(&-symbols(word)).unwrap(), outputs * sign);
     }
 }
 
@@ -33,8 +33,8 @@ fn negating_a_serial_stream_acts_exactly_on_the_outputs() {
         let protocol = Parity::new(order).unwrap().serial().nodes(12);
         let (classifier, stream) = (protocol.fit(&POINT).unwrap(), protocol.test_stream());
         assert_eq!(
-            classifier.outputs(&-stream.symbols()).unwrap(),
-            classifier.outputs(stream.symbols()).unwrap() * sign
+            classifier.scores(&-stream.symbols()).unwrap(),
+            classifier.scores(stream.symbols()).unwrap() * sign
         );
     }
 }
@@ -72,7 +72,7 @@ fn discovery_finds_the_word_length_from_a_labelled_stream_alone() {
                 [0, 1].map(|part| task.random_stream::<f64>(500, 2 * seed + part).unwrap());
             let found = StreamSearch::discovery(10, 12).seed(seed).run(&train, Some(&validation)).unwrap();
             found.spec.input == InputScheme::parallel(order)
-                && task.check_every_word(&found.classifier).unwrap().errors == 0
+                && task.check_every_word(&found.model).unwrap().errors == 0
         });
         assert!(solved.count() >= 9, "order {order}");
     }

@@ -30,14 +30,14 @@ fn both_protocols_solve_both_parities_and_rebuild_from_their_hyperparameters() {
     for order in [3, 4] {
         let protocol = Parity::new(order).unwrap().serial().nodes(30).seed(2);
         let found = protocol.search().unwrap();
-        assert_eq!(protocol.error_rate(&found.classifier).unwrap(), 0.0);
-        assert_eq!(protocol.fit(&found.hyperparameters).unwrap(), found.classifier);
+        assert_eq!(protocol.error_rate(&found.model).unwrap(), 0.0);
+        assert_eq!(protocol.fit(&found.hyperparameters).unwrap(), found.model);
     }
     for order in [1, 20, 21] {
         let protocol = Parity::new(order).unwrap().symmetric().nodes(16).seed(2);
         let found = protocol.search().unwrap();
-        assert_eq!(protocol.error_rate(&found.classifier).unwrap(), 0.0);
-        assert_eq!(protocol.fit(&found.hyperparameters).unwrap(), found.classifier);
+        assert_eq!(protocol.error_rate(&found.model).unwrap(), 0.0);
+        assert_eq!(protocol.fit(&found.hyperparameters).unwrap(), found.model);
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{Real, Result};
 /// A sample's margin is half the lead of its class's output over the best other: 1 for a perfect fit to
 /// the ±1 targets, and negative for a mistake.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Score {
+pub struct Assessment {
     /// The number of labelled words.
     pub samples: usize,
     /// How many of them were given another class.
@@ -20,7 +20,7 @@ pub struct Score {
     shortfall: f64,
 }
 
-impl Score {
+impl Assessment {
     pub(super) const EMPTY: Self = Self { samples: 0, errors: 0, margin: f64::INFINITY, shortfall: 0.0 };
 
     /// The share of errors.
