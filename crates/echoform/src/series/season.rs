@@ -35,6 +35,8 @@ pub fn find_season(values: &[f64]) -> Option<usize> {
     // The evidence for a period, beyond what one of its divisors explains.
     let score = |period: usize, divisor: usize| {
         let bar = match period {
+            // A half-year seldom comes without its year, so that need only predict better.
+            12 if divisor == 6 => (1.0, 0.0),
             _ if COMMONEST.contains(&period) => (3.0, 0.0),
             _ if USUAL.contains(&period) => (6.0, 0.0),
             // Any oscillation resembles itself at some long lag, so a few cycles must match closely.

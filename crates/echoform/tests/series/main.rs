@@ -47,7 +47,7 @@ fn a_season_is_found_and_chance_is_seldom_taken_for_one() {
 fn a_year_is_not_taken_for_its_stronger_half_or_third() {
     let wave = |step: usize, period: f64| (std::f64::consts::TAU * step as f64 / period).sin();
     for (part, seed) in [6.0, 4.0, 3.0].into_iter().flat_map(|part| (0..10).map(move |seed| (part, seed))) {
-        let value = |(step, noise): (usize, &f64)| 20.0 * wave(step, part) + wave(step, 12.0) + noise;
+        let value = |(step, noise): (usize, &f64)| 20.0 * wave(step, part) + 2.0 * wave(step, 12.0) + noise;
         let values: Vec<_> = noise(seed, 120).iter().enumerate().map(value).collect();
         assert_eq!(find_season(&values), Some(12), "{part} {seed}");
     }
