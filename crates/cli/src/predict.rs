@@ -85,6 +85,10 @@ impl Predict {
 
     fn regress(&self, model: &Regressor, names: &Names) -> Result<()> {
         ensure!(model.inputs() > 0, "this model has no inputs, so it runs only from Rust");
+        ensure!(
+            !model.needs_teaching(),
+            "this model must first be taught its past outputs, so it runs only from Rust"
+        );
         let mut state = model.state();
         warn_of_warm_up(model.warm_up());
         self.each_row(names, model.inputs(), output_names(names, model.outputs())?, &mut |inputs, outputs| {

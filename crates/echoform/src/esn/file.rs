@@ -6,6 +6,7 @@ use echoform_readout::{Delays, Pooling, Rls, RlsSnapshot, Squared};
 use serde::{Deserialize, Serialize};
 
 use super::circuit::Circuit;
+use super::warm_up::WarmUp;
 use super::{Classifier, ClassifierState, Esn, EsnSpec, EsnState, Forecaster, Learner, Regressor, Scaling};
 use crate::Result;
 use crate::error::{check_size, require};
@@ -87,6 +88,7 @@ struct RegressorFile {
     reach: Vec<f64>,
     divergence: f64,
     warm_up: usize,
+    needs_teaching: bool,
     #[serde(default)]
     recipe: EsnSpec,
     state: Option<Vec<f64>>,
@@ -102,14 +104,15 @@ impl RegressorFile {
             readout: ReadoutFile::new(&model.readout),
             reach: model.reach.clone(),
             divergence: model.spec.divergence,
-            warm_up: model.warm_up,
+            warm_up: model.warm_up(),
+            needs_teaching: model.needs_teaching(),
             recipe: model.spec.clone(),
             state: state.map(EsnState::values),
         })
     }
 
     fn restore(self) -> Result<(Regressor, EsnState)> {
-        let Self { reach, warm_up, .. } = self;
+        let (reach, warm_up) = (self.reach, WarmUp { steps: self.warm_up, taught: self.needs_teaching });
         let circuit = Circuit::new(self.pipeline.restore()?, self.targets.restore()?, self.feedback)?;
         let (readout, spec) = (self.readout.restore()?, self.recipe.divergence(self.divergence));
         spec.validate()?;

@@ -3,6 +3,7 @@ use echoform_reservoir::WiringCache;
 use nalgebra::{DMatrix, DMatrixView};
 
 use super::circuit::Circuit;
+use super::warm_up::WarmUp;
 use super::{
     Esn, EsnSpec, EsnState, Regressor, Scaling, Series, check_pairs, check_series, series_of, zeros,
 };
@@ -149,7 +150,8 @@ impl Learner {
         Ok(&self.state.output)
     }
 
-    /// A fixed model with the weights as they stand. Its warm-up is the washout.
+    /// A fixed model with the weights as they stand. Its warm-up is the washout, and with feedback it
+    /// [needs teaching](Regressor::needs_teaching).
     ///
     /// # Errors
     /// If they overflow.
@@ -159,7 +161,10 @@ impl Learner {
             circuit: self.circuit.clone(),
             readout: self.online.readout()?,
             reach: self.state.reach.clone(),
-            warm_up: self.spec.washout.unwrap_or(0).max(self.circuit.lead_in()),
+            warm_up: WarmUp {
+                steps: self.spec.washout.unwrap_or(0).max(self.circuit.lead_in()),
+                taught: self.circuit.feedback,
+            },
         })
     }
 }

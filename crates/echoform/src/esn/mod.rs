@@ -42,6 +42,7 @@ mod state;
 mod tied;
 mod trainer;
 mod tuning;
+mod warm_up;
 
 pub use classifier::{Classifier, ClassifierState};
 pub(crate) use file::ForecasterFile;

@@ -3,12 +3,13 @@ use nalgebra::{DMatrix, DMatrixView};
 
 use super::circuit::Circuit;
 use super::lanes::{Job, run_jobs};
+use super::warm_up::WarmUp;
 use super::{
     Esn, EsnSpec, EsnState, Series, check_pairs, check_room, check_series, checked, copy_step, in_sequence,
     series_of, zeros,
 };
-use crate::Result;
 use crate::error::check_finite;
+use crate::{Error, Result};
 
 /// A trained map from one series to another: `y[t] = W·features[t] + c`, in the targets' own units.
 ///
@@ -29,7 +30,7 @@ pub struct Regressor {
     pub(super) readout: Readout,
     /// The largest scaled size of each training target.
     pub(super) reach: Vec<f64>,
-    pub(super) warm_up: usize,
+    pub(super) warm_up: WarmUp,
 }
 
 impl Regressor {
@@ -59,9 +60,22 @@ impl Regressor {
     }
 
     /// How many of the first outputs of a run from rest still depend on that start, by more than 1% of the
-    /// targets' scale. It is measured on the training data, and is at most the washout.
+    /// targets' scale. It is measured on the training data, and without feedback is at most the washout.
+    ///
+    /// For a model that [needs teaching](Self::needs_teaching), it is the number of steps to teach.
     pub fn warm_up(&self) -> usize {
-        self.warm_up
+        self.warm_up.steps
+    }
+
+    /// Whether its feedback kept a run from rest from falling in with the training data, as for an oscillator
+    /// that nothing tells its phase. [`teach`](Self::teach) such a model the known past, then [`run`](Self::run) it.
+    pub fn needs_teaching(&self) -> bool {
+        self.warm_up.taught
+    }
+
+    fn check_self_starting(&self) -> Result<()> {
+        let reason = "this model's feedback does not forget a start from rest; `teach` a state the known past, then `run`";
+        if self.needs_teaching() { Err(Error::Unsupported(reason)) } else { Ok(()) }
     }
 
     /// A run at rest.
@@ -74,19 +88,21 @@ impl Regressor {
     /// The outputs of a run from rest, of which the first [`warm_up`](Self::warm_up) are transient.
     ///
     /// # Errors
-    /// As [`run`](Self::run).
+    /// As [`run`](Self::run), or if the model [needs teaching](Self::needs_teaching).
     pub fn predict<'a>(&self, inputs: impl Into<DMatrixView<'a, f64>>) -> Result<DMatrix<f64>> {
+        self.check_self_starting()?;
         self.run(&mut self.state(), inputs)
     }
 
     /// The same bits as [`predict`](Self::predict) of each sequence, through the SIMD lanes and rayon's threads.
     ///
     /// # Errors
-    /// As [`run`](Self::run), with the position of the sequence.
+    /// As [`predict`](Self::predict), with the position of the sequence.
     pub fn predict_many<'a>(
         &self,
         sequences: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
     ) -> Result<Vec<DMatrix<f64>>> {
+        self.check_self_starting()?;
         self.predict_checked(&checked(sequences, |inputs| {
             check_series("the input", self.inputs(), inputs, 0)
         })?)

@@ -1,14 +1,12 @@
 //! Training a regressor or a forecaster from chunks, at flat memory.
 
-use echoform_readout::{Penalty, Readout, Ridge, RidgeTrainer};
+use echoform_readout::{Penalty, Ridge, RidgeTrainer};
 use echoform_reservoir::{Distribution, random};
-use nalgebra::DMatrix;
 
 use super::circuit::Circuit;
-use super::lanes::{Job, run_jobs};
 use super::rehearsal::{Rehearsal, choose_penalty};
-use super::stack::LANES;
 use super::tied::Tied;
+use super::warm_up::WarmUp;
 use super::{EsnSpec, EsnState, Regressor, Scaling, Series, check_pairs, series_of};
 use crate::error::check_finite;
 use crate::{Error, Result};
@@ -16,8 +14,6 @@ use crate::{Error, Result};
 /// Samples wait until there are this many, so that the washout can depend on the length of a short series
 /// and nothing depends on the chunks.
 const BLOCK: usize = 2000;
-/// An output that differs by more than this, scaled, still depends on its start.
-const TRANSIENT: f64 = 0.01;
 
 /// The washout of a series of which at least `steps` are known.
 pub(super) fn washout_for(spec: &EsnSpec, circuit: &Circuit, steps: usize) -> usize {
@@ -184,7 +180,7 @@ impl Trainer {
             }
         };
         let readout = self.fitted.undo(&readout)?;
-        let warm_up = warm_up(&self.circuit, &readout, tail, washout)?;
+        let warm_up = WarmUp::measure(&self.spec, &self.circuit, &readout, tail, washout)?;
         let Self { spec, circuit, state, .. } = self;
         // An output counts as seen wherever the symmetry can take it.
         let actions = spec.actions_on(circuit.outputs())?;
@@ -197,45 +193,4 @@ impl Trainer {
         let reach = (0..circuit.outputs()).map(widest).collect();
         Ok(Regressor { spec: spec.penalty(penalty), circuit, readout, reach, warm_up })
     }
-}
-
-/// The steps after which several runs from rest all agree with one that began earlier, at most `washout`.
-fn warm_up(
-    circuit: &Circuit,
-    readout: &Readout,
-    [inputs, targets]: [Series; 2],
-    washout: usize,
-) -> Result<usize> {
-    let steps = targets.ncols();
-    if washout == 0 || washout >= steps / 3 {
-        return Ok(washout);
-    }
-    let (length, channels) = (2 * washout + washout / 2, inputs.nrows());
-    let heard = DMatrix::from_fn(circuit.esn.inputs(), length, |channel, step| {
-        let step = steps - length + step;
-        if channel < channels { inputs[(channel, step)] } else { targets[(channel - channels, step - 1)] }
-    });
-    let start = circuit.state().values();
-    let job = |first: usize, recorded| Job {
-        start: &start,
-        given: heard.columns(first, recorded),
-        unrecorded: 0,
-        recorded,
-    };
-    let firsts = || (0..LANES - 1).map(|probe| washout + probe * (washout / 2) / (LANES - 2));
-    let jobs: Vec<_> = firsts().map(|first| job(first, washout)).chain([job(0, length)]).collect();
-    let runs = run_jobs(&circuit.esn, readout, &jobs)?;
-    let differs = |&step: &usize| {
-        firsts().zip(&runs).any(|(first, run)| {
-            let difference =
-                |channel| (run[(channel, step)] - runs[LANES - 1][(channel, first + step)]).abs();
-            circuit
-                .targets
-                .scale()
-                .iter()
-                .enumerate()
-                .any(|(channel, scale)| difference(channel) > TRANSIENT * scale)
-        })
-    };
-    Ok((0..washout).rfind(differs).map_or(0, |step| step + 1).max(circuit.lead_in()))
 }

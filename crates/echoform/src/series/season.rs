@@ -52,9 +52,7 @@ pub fn find_season(values: &[f64]) -> Option<usize> {
         whole > best && whole <= longest && whole % best == 0 && (!is_usual(best) || (best, whole) == (4, 12))
     });
     let gains = wholes.map(|whole| (whole, score(whole, best))).filter(|pair| pair.1 > 0.0);
-    if let Some((whole, _)) = gains.max_by(|one, other| one.1.total_cmp(&other.1)) {
-        return Some(whole);
-    }
+    let best = gains.max_by(|one, other| one.1.total_cmp(&other.1)).map_or(best, |pair| pair.0);
     let divisors = (2..best)
         .filter(|divisor| best % divisor == 0 && (COMMONEST.contains(divisor) || !COMMONEST.contains(&best)));
     divisors

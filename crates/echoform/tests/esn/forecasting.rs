@@ -14,6 +14,7 @@ fn a_sine_trained_with_feedback_holds_its_amplitude_and_period() {
             .noise(noise)
             .fit_regressor(&none(500), sine.columns(0, 500))
             .unwrap();
+        assert!(message(model.predict(&none(9))).contains("`teach`"));
         let mut state = model.state();
         model.teach(&mut state, &none(500), sine.columns(0, 500)).unwrap();
         let error = (model.run(&mut state, &none(5000)).unwrap() - sine.columns(500, 5000)).amax();
@@ -33,6 +34,25 @@ fn feedback_gives_a_memory_that_does_not_fade() {
     (quiet[0], quiet[1000]) = (-1.0, 1.0);
     let outputs = model.predict(&quiet).unwrap();
     assert!((outputs[999] + 1.0).abs() < 0.1 && (outputs[1999] - 1.0).abs() < 0.1);
+}
+
+#[test]
+fn a_warm_up_with_feedback_is_that_of_the_free_run() {
+    // `y[t] = kept·y[t − 1] + u[t]`, far from its mean at the end.
+    let filter = |kept: f64| {
+        let inputs = noise(1, 2000, 5).map_with_location(|_, step, value| value + f64::from(step > 1100));
+        let mut targets = inputs.clone();
+        (1..2000).for_each(|step| targets[step] += kept * targets[step - 1]);
+        (Esn::next_generation(1, 1).feedback(true).fit_regressor(&inputs, &targets).unwrap(), inputs, targets)
+    };
+    let (model, inputs, targets) = filter(0.9);
+    let errors = model.predict(inputs.columns(1500, 500)).unwrap() - targets.columns(1500, 500);
+    let limit = 0.02 * targets.variance().sqrt();
+    assert!(errors[20].abs() > limit && errors.columns_range(model.warm_up()..).amax() < limit);
+    assert!(model.warm_up() < 60);
+
+    let (sum, inputs, _) = filter(1.0);
+    assert!(sum.needs_teaching() && sum.predict(&inputs).is_err() && sum.predict_many([&inputs]).is_err());
 }
 
 #[test]
