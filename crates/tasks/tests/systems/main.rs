@@ -2,4 +2,5 @@
 
 mod benchmarks;
 mod discovery;
+mod extremes;
 mod generators;

@@ -1,0 +1,113 @@
+//! Damaged files are refused or give finite numbers. For a longer search, set `PROPTEST_CASES` and `PROPTEST_RNG_SEED`.
+
+use echoform_data::table::{Decimal, Fill, LongForm, Options, Reader};
+use echoform_data::{Error, Sequences};
+use proptest::collection::vec;
+use proptest::option;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
+const TABLES: &[&str] = &[
+    "date,a,b\n2024-01-29,1,2.5\n2024-01-30,3,NA\n2024-01-31,4,1e3\n2024-02-02,5,6\n",
+    "Title\n\nquarter;sales\n2024 Q3;1.250,5\n2024 Q2;990\n2024 Q1;(875,25)\nTotal;3\n",
+    "sep=|\nday|time|\"x y\"\n31.01.2024|23:30|$1\n01.02.2024|00:00|12%\n01.02.2024|00:30|12-\n",
+    "year month v\n1999 11 1\n1999 12 2\n2000 1 3\n2000 3 4\n",
+    "t\tv\ns\tm\n0.5\t1\n1.0\t2\n1.5\t3\n2.5\t4\n",
+    "when,v\n2024-03-31T01:00:00+01:00,1\n2024-03-31T03:00:00+02:00,2\n2024-03-31T04:00:00+02:00,3\n",
+    "week,v\n2024-W51,1\n2024-W52,2\n2025-W01,3\n",
+    "month,v\nNov-23,1\nDec-23,2\nJan-24,3\n",
+    "1/30/2024,1\n1/31/2024,2\n2/1/2024,3\n2/2/2024,3\n2/5/2024,3\n",
+    "1\n2\n3\n",
+    "id,label,time,x,y\na,ann,0,1,2\na,ann,1,3,\nb,bob,0,5,6\nb,bob,1,7,8\na,ann,2,1,1\n",
+    "case,class,dim_id,step,value\n1,u,0,0,1\n1,u,1,0,2\n1,u,0,1,3\n1,u,1,1,4\n2,v,0,0,5\n2,v,1,0,6\n",
+];
+const SETS: &[&str] = &[
+    "# note\n@dimensions 2\n@equalLength true\n@seriesLength 3\n@classLabel true a 1\n@data\n1,2,3:4,5,6:a\n1,?,3:4,5,6:1.0\n",
+    "@univariate true\n@missing false\n@equalLength false\n@classLabel true up down\n@data\n3,2,1:down\n1,2,NaN:up\n",
+];
+/// Split at `~`.
+const SCRAPS: &str = "\n~\r~,~;~:~\t~ ~\"~.~-~+~/~(~#~?~0~1~9~31~9999~-9999~0000~e308~e-320~1e308~-1e308~inf~NaN~\
+    9223372036854775807~99999999999999999999~\0~é~\u{a0}~−~\u{feff}~Q4~W53~T~Z~%~@data~@dimensions 0~@seriesLength 0";
+
+/// One of the originals, in which stretches are replaced by scraps, raw bytes or other stretches.
+fn damaged(originals: &'static [&str]) -> impl Strategy<Value = Vec<u8>> {
+    let edit = (any::<Index>(), select(&[0, 0, 1, 1, 2, 4, 12, 60][..]), any::<Index>(), 0..8);
+    (select(originals), vec(edit, 0..5)).prop_map(|(original, edits)| {
+        let (mut bytes, scraps) = (original.as_bytes().to_vec(), Vec::from_iter(SCRAPS.split('~')));
+        for (at, cut, which, kind) in edits {
+            let new = match kind {
+                0 => vec![which.index(256) as u8],
+                1 => original.as_bytes()[which.index(original.len())..].to_vec(),
+                2 => Vec::new(),
+                _ => which.get(&scraps).as_bytes().to_vec(),
+            };
+            let at = at.index(bytes.len() + 1);
+            bytes.splice(at..bytes.len().min(at + cut), new);
+        }
+        bytes
+    })
+}
+
+fn seldom<T: Clone + std::fmt::Debug>(choices: &'static [T]) -> impl Strategy<Value = Option<T>> {
+    option::weighted(0.1, select(choices))
+}
+
+prop_compose! {
+    fn options()(
+        fill in option::weighted(0.7, select(&[Fill::Linear, Fill::Previous, Fill::Zero, Fill::Skip][..])),
+        (delimiter, decimal) in (seldom(b",; \t\n\"\0\xff"), seldom(&[Decimal::Point, Decimal::Comma])),
+        (header, time) in (seldom(&[0, 1, 3, usize::MAX]), seldom(&["none", "", "0", "1", "2", "t"])),
+        date_format in seldom(&["", "%", "%Y", "%d.%m.%Y", "%Y-%m-%d", "%s", "%999Y"]),
+    ) -> Options {
+        let mut options = Options::default();
+        (options.fill, options.delimiter, options.decimal, options.header) = (fill, delimiter, decimal, header);
+        (options.time, options.date_format) = (time.map(String::from), date_format.map(String::from));
+        options
+    }
+}
+
+fn is_finite<'a>(values: impl IntoIterator<Item = &'a f64>) -> bool {
+    values.into_iter().all(|value| value.is_finite())
+}
+
+fn is_whole(Sequences { set, ids, .. }: &Sequences) -> bool {
+    let is_sound = |one: &nalgebra::DMatrix<f64>| {
+        !one.is_empty() && one.nrows() == set.sequences[0].nrows() && is_finite(one)
+    };
+    set.sequences.iter().all(is_sound)
+        && [set.labels.len(), ids.len()] == [set.sequences.len(); 2]
+        && set.labels.iter().all(|&label| label < set.classes.len())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn tables(bytes in damaged(TABLES), options in options()) {
+        let text = String::from_utf8_lossy(&bytes);
+        if let Ok(reader) = Reader::new(&bytes[..], &options, &[]) {
+            let columns = reader.numeric_columns();
+            if let Ok(table) = reader.into_table(&columns) {
+                prop_assert!(table.rows() > 0 && is_finite(&table.values()?), "{text:?}");
+                prop_assert!(table.future(3).is_none_or(|labels| labels.len() == 3), "{text:?}");
+            }
+        }
+        if let Ok(reader) = Reader::live(&bytes[..], &options, &[]) {
+            let (columns, mut finite) = (reader.numeric_columns(), true);
+            let _ = reader.for_each::<Error>(&columns, |_, values| {
+                finite &= is_finite(values);
+                Ok(())
+            });
+            prop_assert!(finite, "{text:?}");
+        }
+        prop_assert!(LongForm::default().read(&bytes[..], &options).iter().all(is_whole), "{text:?}");
+    }
+
+    #[test]
+    fn ts_files(bytes in damaged(SETS), options in options()) {
+        let file = tempfile::NamedTempFile::new()?;
+        std::fs::write(&file, &bytes)?;
+        prop_assert!(Sequences::read_ts(&file, &options).iter().all(is_whole), "{:?}", String::from_utf8_lossy(&bytes));
+    }
+}
