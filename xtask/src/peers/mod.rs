@@ -1,6 +1,7 @@
 //! `bench-peers`: echoform and its peers, timed side by side on one thread.
 
 mod bench;
+mod command;
 mod conceptors;
 mod esn;
 mod parity;
@@ -30,6 +31,7 @@ const JOBS: &[(&str, Job)] = &[
     ("fit_default", esn::fit_default),
     ("rls", esn::rls),
     ("threads_models", esn::threads),
+    ("command", command::command),
     ("parity_f32", parity::kernel::<f32>),
     ("parity_f64", parity::kernel::<f64>),
     ("parity_tune_serial", parity::tune_serial),
