@@ -12,7 +12,7 @@ fn search(dimensions: usize, budget: usize, batch: usize) -> Result<f64, Error> 
     let params = params.collect::<Result<Vec<_>, _>>()?;
     let loss = |trial: &Trial| params.iter().map(|&x| trial[x].powi(2) - 0.3 * (5.0 * trial[x]).cos()).sum();
     let evaluate = |trials: &[Trial]| Ok(trials.iter().map(loss).collect());
-    Optimizer::new(space).minimize_batched(budget, batch, evaluate).map(|best| best.value)
+    Optimizer::new(space).minimize_batched(budget, batch, evaluate).map(|best| best.loss)
 }
 
 fn main() {

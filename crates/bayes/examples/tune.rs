@@ -37,11 +37,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut optimizer = Optimizer::new(space).seed(1);
     let early = optimizer.minimize(20, objective)?;
     optimizer.save(&checkpoint)?;
-    println!("after {} trials: {:.2e} at {}", early.evaluations, early.value, early.trial);
+    println!("after {} trials: {:.2e} at {}", early.evaluations, early.loss, early.trial);
 
     let mut resumed = Optimizer::load(&checkpoint)?;
     let best = resumed.minimize(60, objective)?;
-    println!("after {} trials: {:.2e} at {}", best.evaluations, best.value, best.trial);
+    println!("after {} trials: {:.2e} at {}", best.evaluations, best.loss, best.trial);
     println!(
         "failed trials: {}",
         resumed.trials().filter(|(_, outcome)| *outcome == Outcome::Failed).count()

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use crate::trial::Slot;
-use crate::{Error, Value};
+use crate::{Error, Result, Value};
 
 /// Integers up to this size survive the trip through a coordinate, and through any JSON reader.
 const MAX_INTEGER: i64 = 100_000_000_000_000;
@@ -26,7 +26,7 @@ pub(crate) enum Domain {
 }
 
 impl Dimension {
-    pub fn new(name: &str, domain: Domain) -> Result<Self, Error> {
+    pub fn new(name: &str, domain: Domain) -> Result<Self> {
         let fault = match &domain {
             Domain::Linear { low, high } if !(low <= high && (high - low).is_finite()) => {
                 Some((format!("the range {low:?}..={high:?}"), "low <= high and a finite width"))
@@ -55,7 +55,7 @@ impl Dimension {
     }
 
     /// Checks a user's value against the domain.
-    pub fn accept(&self, value: &Value) -> Result<Slot, Error> {
+    pub fn accept(&self, value: &Value) -> Result<Slot> {
         let refuse = |allowed: String| Error::parameter(&self.name, value, allowed);
         match &self.domain {
             Domain::Linear { low, high } | Domain::Log { low, high } => {

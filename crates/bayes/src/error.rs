@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+/// A value, or this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
 /// Why a call was refused.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -49,16 +52,16 @@ pub enum Error {
         /// The trial's number.
         id: usize,
     },
-    /// A batched objective returned too few or too many values.
-    #[error("the objective returned {values} values for {trials} trials; it must return one for each")]
+    /// A batched objective returned too few or too many losses.
+    #[error("the objective returned {losses} losses for {trials} trials; it must return one for each")]
     BatchLength {
         /// The number of trials in the batch.
         trials: usize,
-        /// The number of values returned.
-        values: usize,
+        /// The number of losses returned.
+        losses: usize,
     },
-    /// No trial has a finite value, so there is no best one.
-    #[error("none of the {evaluations} evaluations gave a finite value")]
+    /// No trial has a finite loss, so there is no best one.
+    #[error("none of the {evaluations} evaluations gave a finite loss")]
     NoSuccess {
         /// The number of finished trials.
         evaluations: usize,

@@ -7,10 +7,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::dimension::Domain;
-use crate::model::Hyperparameters;
+use crate::model::{Fit, Hyperparameters};
 use crate::search::Run;
 use crate::trial::Slot;
-use crate::{Error, Optimizer, Outcome, Space, Value};
+use crate::{Error, Optimizer, Outcome, Result, Space, Value};
 
 const FORMAT: &str = "echoform-bayes";
 const VERSION: u32 = 1;
@@ -68,7 +68,7 @@ struct TrialFile {
 enum OutcomeFile {
     Pending,
     Failed,
-    Value(f64),
+    Loss(f64),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,7 +76,9 @@ enum OutcomeFile {
 struct ModelFile {
     unguided: usize,
     fits: usize,
+    results: usize,
     log_lengths: Vec<f64>,
+    log_roughness: f64,
     log_noise: f64,
     log_shifts: [f64; 2],
 }
@@ -86,7 +88,7 @@ impl Optimizer {
     ///
     /// # Errors
     /// [`Error::Io`], and those of [`to_json`](Self::to_json).
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         write_atomically(path, &self.to_json()?).map_err(|source| Error::Io {
             action: "write",
@@ -99,7 +101,7 @@ impl Optimizer {
     ///
     /// # Errors
     /// [`Error::Io`], and those of [`from_json`](Self::from_json).
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = std::fs::read_to_string(path).map_err(|source| Error::Io {
             action: "read",
@@ -113,7 +115,7 @@ impl Optimizer {
     ///
     /// # Errors
     /// [`Error::Parameter`] for a target that is not finite.
-    pub fn to_json(&self) -> Result<String, Error> {
+    pub fn to_json(&self) -> Result<String> {
         self.check_target()?;
         serde_json::to_string_pretty(&SearchFile::describe(self)).map_err(invalid)
     }
@@ -122,7 +124,7 @@ impl Optimizer {
     ///
     /// # Errors
     /// [`Error::Format`] if the text is malformed, of another version, or at odds with its own space.
-    pub fn from_json(text: &str) -> Result<Self, Error> {
+    pub fn from_json(text: &str) -> Result<Self> {
         // Some editors put a byte-order mark in front.
         let text = text.trim_start_matches('\u{feff}');
         let Header { format, version } = serde_json::from_str(text).map_err(invalid)?;
@@ -140,7 +142,7 @@ fn invalid(reason: impl ToString) -> Error {
     Error::Format { reason: reason.to_string() }
 }
 
-fn at_most(name: &str, value: usize, limit: usize) -> Result<usize, Error> {
+fn at_most(name: &str, value: usize, limit: usize) -> Result<usize> {
     if value <= limit {
         Ok(value)
     } else {
@@ -178,7 +180,7 @@ impl SearchFile {
             outcome: match outcome {
                 Outcome::Pending => OutcomeFile::Pending,
                 Outcome::Failed => OutcomeFile::Failed,
-                Outcome::Value(value) => OutcomeFile::Value(value),
+                Outcome::Loss(loss) => OutcomeFile::Loss(loss),
             },
         });
         Self {
@@ -191,17 +193,21 @@ impl SearchFile {
             queue: optimizer.queue.iter().map(|queued| point(queued)).collect(),
             trials: trials.collect(),
             run_start: optimizer.run_start,
-            model: optimizer.run.as_ref().map(|Run { unguided, fits, hyperparameters }| ModelFile {
-                unguided: *unguided,
-                fits: *fits,
-                log_lengths: hyperparameters.log_lengths().to_vec(),
-                log_noise: hyperparameters.log_noise(),
-                log_shifts: hyperparameters.log_shifts(),
-            }),
+            model: optimizer.run.as_ref().map(
+                |Run { unguided, fits, fit: Fit { results, hyperparameters } }| ModelFile {
+                    unguided: *unguided,
+                    fits: *fits,
+                    results: *results,
+                    log_roughness: hyperparameters.log_roughness(),
+                    log_lengths: hyperparameters.log_lengths().to_vec(),
+                    log_noise: hyperparameters.log_noise(),
+                    log_shifts: hyperparameters.log_shifts(),
+                },
+            ),
         }
     }
 
-    fn restore(self) -> Result<Optimizer, Error> {
+    fn restore(self) -> Result<Optimizer> {
         let mut space = Space::new();
         for dimension in self.space {
             let (name, domain) = match dimension {
@@ -223,16 +229,33 @@ impl SearchFile {
             let outcome = match outcome {
                 OutcomeFile::Pending => Outcome::Pending,
                 OutcomeFile::Failed => Outcome::Failed,
-                OutcomeFile::Value(value) => Outcome::of(value),
+                OutcomeFile::Loss(loss) => Outcome::of(loss),
             };
             optimizer.record(point, outcome);
         }
         let trials = optimizer.trials().len();
         optimizer.run_start = at_most("run_start", self.run_start, trials)?;
-        if let Some(ModelFile { unguided, fits, log_lengths, log_noise, log_shifts }) = self.model {
+        if let Some(ModelFile {
+            unguided,
+            fits,
+            results,
+            log_lengths,
+            log_roughness,
+            log_noise,
+            log_shifts,
+        }) = self.model
+        {
             let unguided = at_most("unguided", unguided, trials - self.run_start)?;
-            let fit = Hyperparameters::checked(optimizer.space.len(), log_lengths, log_noise, log_shifts);
-            optimizer.run = Some(Run { unguided, fits, hyperparameters: fit.map_err(invalid)? });
+            let results = at_most("results", results, trials - self.run_start)?;
+            let fit = Hyperparameters::checked(
+                optimizer.space.len(),
+                log_lengths,
+                log_roughness,
+                log_noise,
+                log_shifts,
+            );
+            optimizer.run =
+                Some(Run { unguided, fits, fit: Fit { results, hyperparameters: fit.map_err(invalid)? } });
         }
         Ok(optimizer)
     }

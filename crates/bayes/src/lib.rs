@@ -19,14 +19,14 @@
 //! | To | Call |
 //! |---|---|
 //! | Evaluate several trials at once, or with an objective that can fail | [`Optimizer::minimize_batched`] |
-//! | Watch progress, save checkpoints or stop early | [`Optimizer::minimize_with`], [`Optimizer::target`] |
-//! | Drive the loop yourself | [`Optimizer::ask`], [`Optimizer::ask_batch`], [`Optimizer::tell`] |
+//! | Stop at a loss that is low enough | [`Optimizer::target`] |
+//! | Drive the loop yourself, to watch it or save checkpoints | [`Optimizer::ask`], [`Optimizer::ask_batch`], [`Optimizer::tell`] |
 //! | Start from known points | [`Optimizer::enqueue`], [`Optimizer::observe`] |
 //! | Resume exactly | [`Optimizer::save`], [`Optimizer::load`] |
 //!
-//! Trials maximise the expected improvement under friedrich's Gaussian-process posterior. The kernel
-//! is Matérn-5/2 with one length scale per dimension. argmin fits those, the noise and a warp of the
-//! objective's values by the marginal likelihood.
+//! Trials maximise the expected improvement under a Gaussian-process posterior, which friedrich holds until it
+//! grows large. The kernel blends Matérn-5/2 with a smoother one, and has one length scale per dimension. argmin
+//! fits those, the blend, the noise and a warp of the losses by the marginal likelihood.
 
 mod dimension;
 mod error;
@@ -38,7 +38,7 @@ mod search;
 mod space;
 mod trial;
 
-pub use error::Error;
+pub use error::{Error, Result};
 pub use minimize::{Best, Stop};
 pub use optimizer::{MAX_BATCH, Optimizer};
 pub use space::{MAX_DIMENSIONS, Space};

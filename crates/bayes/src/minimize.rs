@@ -2,16 +2,16 @@
 
 use std::ops::{ControlFlow, Index};
 
-use crate::{Error, Optimizer, Param, ParamType, Trial};
+use crate::{Error, Optimizer, Param, ParamType, Result, Trial};
 
 /// The result of a search. `best[param]` reads the best trial.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Best {
-    /// The trial with the lowest value.
+    /// The trial with the lowest loss.
     pub trial: Trial,
-    /// Its value.
-    pub value: f64,
+    /// Its loss.
+    pub loss: f64,
     /// The finished trials of the whole search, failed and earlier ones included.
     pub evaluations: usize,
     /// Why the search ended.
@@ -28,34 +28,29 @@ impl<T: ParamType> Index<Param<T>> for Best {
 
 /// Why a search ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Stop {
     /// The budget was spent.
     Budget,
-    /// A value reached the [target](Optimizer::target).
+    /// A loss reached the [target](Optimizer::target).
     Target,
-    /// The callback asked to stop.
-    Callback,
     /// Every point of the space has been evaluated.
     Exhausted,
 }
 
 impl Optimizer {
     /// Evaluates `objective` at up to `budget` more trials, pending ones first, and returns the best
-    /// of the whole search. A value that is NaN or infinite marks its trial as failed.
+    /// of the whole search. A loss that is NaN or infinite marks its trial as failed.
     ///
     /// # Errors
     /// [`Error::EmptySpace`], [`Error::Parameter`] for a target that is not finite, and
-    /// [`Error::NoSuccess`] if no trial has a finite value.
-    pub fn minimize(
-        &mut self,
-        budget: usize,
-        mut objective: impl FnMut(&Trial) -> f64,
-    ) -> Result<Best, Error> {
+    /// [`Error::NoSuccess`] if no trial has a finite loss.
+    pub fn minimize(&mut self, budget: usize, mut objective: impl FnMut(&Trial) -> f64) -> Result<Best> {
         self.minimize_batched(budget, 1, |trials| Ok(trials.iter().map(&mut objective).collect()))
     }
 
     /// Like [`minimize`](Self::minimize), with an objective that takes up to `batch` trials at once and
-    /// returns a value for each.
+    /// returns a loss for each.
     ///
     /// ```
     /// use echoform_bayes::{Error, Optimizer, Space};
@@ -65,7 +60,7 @@ impl Optimizer {
     /// let best = Optimizer::new(space).minimize_batched(32, 8, |trials| {
     ///     Ok::<_, Error>(trials.iter().map(|trial| (trial[x] - 0.3).powi(2)).collect())
     /// })?;
-    /// assert!(best.value < 1e-4);
+    /// assert!(best.loss < 1e-4);
     /// # Ok::<(), Error>(())
     /// ```
     ///
@@ -77,22 +72,7 @@ impl Optimizer {
         &mut self,
         budget: usize,
         batch: usize,
-        objective: impl FnMut(&[Trial]) -> Result<Vec<f64>, E>,
-    ) -> Result<Best, E> {
-        self.minimize_with(budget, batch, objective, |_| ControlFlow::Continue(()))
-    }
-
-    /// Like [`minimize_batched`](Self::minimize_batched), with a callback that sees the search after
-    /// each batch and can end it.
-    ///
-    /// # Errors
-    /// As `minimize_batched`.
-    pub fn minimize_with<E: From<Error>>(
-        &mut self,
-        budget: usize,
-        batch: usize,
         mut objective: impl FnMut(&[Trial]) -> Result<Vec<f64>, E>,
-        mut callback: impl FnMut(&Optimizer) -> ControlFlow<()>,
     ) -> Result<Best, E> {
         self.check_batch(batch)?;
         self.check_target()?;
@@ -104,24 +84,21 @@ impl Optimizer {
             };
             self.tell_batch(&trials, &objective(&trials)?)?;
             left -= trials.len();
-            if callback(self).is_break() {
-                break Stop::Callback;
-            }
         };
         let evaluations = self.evaluations();
-        let (trial, value) = self.best().ok_or(Error::NoSuccess { evaluations })?;
-        Ok(Best { trial: trial.clone(), value, evaluations, stop })
+        let (trial, loss) = self.best().ok_or(Error::NoSuccess { evaluations })?;
+        Ok(Best { trial: trial.clone(), loss, evaluations, stop })
     }
 
-    pub(crate) fn check_target(&self) -> Result<(), Error> {
+    pub(crate) fn check_target(&self) -> Result<()> {
         match self.target {
             Some(target) if !target.is_finite() => Err(Error::parameter("target", target, "finite")),
             _ => Ok(()),
         }
     }
 
-    fn next_batch(&mut self, size: usize) -> Result<ControlFlow<Stop, Vec<Trial>>, Error> {
-        if self.target.zip(self.best()).is_some_and(|(target, (_, value))| value <= target) {
+    fn next_batch(&mut self, size: usize) -> Result<ControlFlow<Stop, Vec<Trial>>> {
+        if self.target.zip(self.best()).is_some_and(|(target, (_, loss))| loss <= target) {
             return Ok(ControlFlow::Break(Stop::Target));
         }
         if size == 0 {
@@ -137,10 +114,10 @@ impl Optimizer {
         }
     }
 
-    fn tell_batch(&mut self, trials: &[Trial], values: &[f64]) -> Result<(), Error> {
-        if trials.len() != values.len() {
-            return Err(Error::BatchLength { trials: trials.len(), values: values.len() });
+    fn tell_batch(&mut self, trials: &[Trial], losses: &[f64]) -> Result<()> {
+        if trials.len() != losses.len() {
+            return Err(Error::BatchLength { trials: trials.len(), losses: losses.len() });
         }
-        trials.iter().zip(values).try_for_each(|(trial, &value)| self.tell(trial, value))
+        trials.iter().zip(losses).try_for_each(|(trial, &loss)| self.tell(trial, loss))
     }
 }

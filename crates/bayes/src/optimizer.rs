@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::model::Observation;
 use crate::search::{self, Proposals, Run};
 use crate::trial::Point;
-use crate::{Error, Outcome, Space, Trial, Value};
+use crate::{Error, Outcome, Result, Space, Trial, Value};
 
 /// The most trials that one batch can hold.
 pub const MAX_BATCH: usize = 4096;
@@ -27,8 +27,8 @@ pub const MAX_BATCH: usize = 4096;
 ///     let trial = optimizer.ask()?;
 ///     optimizer.tell(&trial, (trial[x] - 0.3).powi(2))?;
 /// }
-/// let (trial, value) = optimizer.best().unwrap();
-/// assert!((trial[x] - 0.3).abs() < 0.01 && value < 1e-4);
+/// let (trial, loss) = optimizer.best().unwrap();
+/// assert!((trial[x] - 0.3).abs() < 0.01 && loss < 1e-4);
 /// # Ok::<(), echoform_bayes::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -85,7 +85,7 @@ impl Optimizer {
         self
     }
 
-    /// Makes the `minimize` methods stop once a value is at or below `target`. They refuse a target
+    /// Makes the `minimize` methods stop once a loss is at or below `target`. They refuse a target
     /// that is not finite.
     #[must_use]
     pub fn target(mut self, target: f64) -> Self {
@@ -114,7 +114,7 @@ impl Optimizer {
     pub fn enqueue(
         &mut self,
         point: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Value>)>,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         self.queue.push_back(self.space.accept(point)?);
         Ok(())
     }
@@ -126,9 +126,9 @@ impl Optimizer {
     pub fn observe(
         &mut self,
         point: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Value>)>,
-        value: f64,
-    ) -> Result<(), Error> {
-        self.record(self.space.accept(point)?, Outcome::of(value));
+        loss: f64,
+    ) -> Result<()> {
+        self.record(self.space.accept(point)?, Outcome::of(loss));
         Ok(())
     }
 
@@ -136,7 +136,7 @@ impl Optimizer {
     ///
     /// # Errors
     /// [`Error::EmptySpace`], or [`Error::Exhausted`] if no point is left.
-    pub fn ask(&mut self) -> Result<Trial, Error> {
+    pub fn ask(&mut self) -> Result<Trial> {
         Ok(self.ask_batch(1)?.remove(0))
     }
 
@@ -144,7 +144,7 @@ impl Optimizer {
     ///
     /// # Errors
     /// As [`ask`](Self::ask), and [`Error::Parameter`] unless `batch` is from 1 to [`MAX_BATCH`].
-    pub fn ask_batch(&mut self, batch: usize) -> Result<Vec<Trial>, Error> {
+    pub fn ask_batch(&mut self, batch: usize) -> Result<Vec<Trial>> {
         self.check_batch(batch)?;
         let first = self.records.len();
         let end = first + batch;
@@ -167,32 +167,32 @@ impl Optimizer {
         Ok(self.records[first..].iter().map(|record| record.trial.clone()).collect())
     }
 
-    /// Reports a pending trial's value, in any order. NaN and both infinities count as failures.
+    /// Reports a pending trial's loss, in any order. NaN and both infinities count as failures.
     ///
     /// # Errors
     /// [`Error::NotPending`] if the trial has a result already or is another search's.
-    pub fn tell(&mut self, trial: &Trial, value: f64) -> Result<(), Error> {
+    pub fn tell(&mut self, trial: &Trial, loss: f64) -> Result<()> {
         match self.records.get_mut(trial.id) {
             Some(record) if record.outcome == Outcome::Pending && record.trial.point == trial.point => {
-                record.outcome = Outcome::of(value);
+                record.outcome = Outcome::of(loss);
                 Ok(())
             }
             _ => Err(Error::NotPending { id: trial.id }),
         }
     }
 
-    /// Reports that a pending trial gave no value. The search learns to avoid its surroundings.
+    /// Reports that a pending trial gave no loss. The search learns to avoid its surroundings.
     ///
     /// # Errors
     /// As [`tell`](Self::tell).
-    pub fn tell_failed(&mut self, trial: &Trial) -> Result<(), Error> {
+    pub fn tell_failed(&mut self, trial: &Trial) -> Result<()> {
         self.tell(trial, f64::NAN)
     }
 
-    /// The trial with the lowest value, and that value. The earliest wins a tie.
+    /// The trial with the lowest loss, and that loss. The earliest wins a tie.
     pub fn best(&self) -> Option<(&Trial, f64)> {
         self.trials()
-            .filter_map(|(trial, outcome)| Some((trial, outcome.value()?)))
+            .filter_map(|(trial, outcome)| Some((trial, outcome.loss()?)))
             .reduce(|best, next| if next.1 < best.1 { next } else { best })
     }
 
@@ -216,7 +216,7 @@ impl Optimizer {
         &self.space
     }
 
-    pub(crate) fn check_batch(&self, batch: usize) -> Result<(), Error> {
+    pub(crate) fn check_batch(&self, batch: usize) -> Result<()> {
         if self.space.is_empty() {
             return Err(Error::EmptySpace);
         }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::dimension::{Dimension, Domain};
 use crate::trial::{Point, Slot};
-use crate::{Error, Param, ParamType, Value};
+use crate::{Error, Param, ParamType, Result, Value};
 
 /// The most dimensions that a [`Space`] takes.
 pub const MAX_DIMENSIONS: usize = 256;
@@ -42,7 +42,7 @@ impl Space {
     /// # Errors
     /// [`Error::Dimension`] if the range is reversed or not finite, the name is taken, or the space
     /// already has [`MAX_DIMENSIONS`].
-    pub fn linear(&mut self, name: &str, range: RangeInclusive<f64>) -> Result<Param<f64>, Error> {
+    pub fn linear(&mut self, name: &str, range: RangeInclusive<f64>) -> Result<Param<f64>> {
         self.add(name, Domain::Linear { low: *range.start(), high: *range.end() })?;
         self.param(name)
     }
@@ -51,7 +51,7 @@ impl Space {
     ///
     /// # Errors
     /// As [`linear`](Self::linear), and if the range is not positive.
-    pub fn log(&mut self, name: &str, range: RangeInclusive<f64>) -> Result<Param<f64>, Error> {
+    pub fn log(&mut self, name: &str, range: RangeInclusive<f64>) -> Result<Param<f64>> {
         self.add(name, Domain::Log { low: *range.start(), high: *range.end() })?;
         self.param(name)
     }
@@ -60,7 +60,7 @@ impl Space {
     ///
     /// # Errors
     /// As [`linear`](Self::linear), and if a bound lies beyond ±10¹⁴.
-    pub fn integer(&mut self, name: &str, range: RangeInclusive<i64>) -> Result<Param<i64>, Error> {
+    pub fn integer(&mut self, name: &str, range: RangeInclusive<i64>) -> Result<Param<i64>> {
         self.add(name, Domain::Integer { low: *range.start(), high: *range.end() })?;
         self.param(name)
     }
@@ -74,7 +74,7 @@ impl Space {
         &mut self,
         name: &str,
         choices: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Result<Param<usize>, Error> {
+    ) -> Result<Param<usize>> {
         self.add(name, Domain::Categorical { choices: choices.into_iter().map(Into::into).collect() })?;
         self.param(name)
     }
@@ -83,7 +83,7 @@ impl Space {
     ///
     /// # Errors
     /// [`Error::UnknownName`], or [`Error::Parameter`] if the dimension does not hold a `T`.
-    pub fn param<T: ParamType>(&self, name: &str) -> Result<Param<T>, Error> {
+    pub fn param<T: ParamType>(&self, name: &str) -> Result<Param<T>> {
         let index = self.position(name)?;
         let sample = self.dimensions[index].domain.decode(0.0);
         match T::read(&sample) {
@@ -111,7 +111,7 @@ impl Space {
         self.dimensions.is_empty()
     }
 
-    pub(crate) fn add(&mut self, name: &str, domain: Domain) -> Result<(), Error> {
+    pub(crate) fn add(&mut self, name: &str, domain: Domain) -> Result<()> {
         let refuse =
             |found: &str, allowed| Error::Dimension { name: name.into(), found: found.into(), allowed };
         if self.names().any(|taken| taken == name) {
@@ -124,7 +124,7 @@ impl Space {
         Ok(())
     }
 
-    pub(crate) fn position(&self, name: &str) -> Result<usize, Error> {
+    pub(crate) fn position(&self, name: &str) -> Result<usize> {
         self.names().position(|known| known == name).ok_or_else(|| Error::UnknownName {
             name: name.to_owned(),
             known: self.names().map(str::to_owned).collect(),
@@ -139,7 +139,7 @@ impl Space {
     pub(crate) fn accept(
         &self,
         values: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Value>)>,
-    ) -> Result<Point, Error> {
+    ) -> Result<Point> {
         if self.is_empty() {
             return Err(Error::EmptySpace);
         }

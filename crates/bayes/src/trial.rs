@@ -6,11 +6,22 @@ use std::marker::PhantomData;
 use std::ops::Index;
 use std::sync::Arc;
 
-use crate::{Error, Space};
+use crate::{Result, Space};
 
 /// One point of a space that the optimizer has handed out.
 ///
 /// `trial[param]` reads a value through its handle, and [`get`](Self::get) by name.
+///
+/// ```
+/// use echoform_bayes::{Optimizer, Space, Value};
+///
+/// let mut space = Space::new();
+/// let layers = space.integer("layers", 1..=8)?;
+/// let trial = Optimizer::new(space).ask()?;
+/// assert_eq!(trial.get("layers")?, Value::Integer(trial[layers]));
+/// assert_eq!(trial.to_string(), format!("layers = {}", trial[layers]));
+/// # Ok::<(), echoform_bayes::Error>(())
+/// ```
 #[derive(Clone, PartialEq)]
 pub struct Trial {
     pub(crate) id: usize,
@@ -27,8 +38,8 @@ impl Trial {
     /// The value of the dimension called `name`.
     ///
     /// # Errors
-    /// [`Error::UnknownName`] if there is none.
-    pub fn get(&self, name: &str) -> Result<Value, Error> {
+    /// [`Error::UnknownName`](crate::Error::UnknownName) if there is none.
+    pub fn get(&self, name: &str) -> Result<Value> {
         let index = self.space.position(name)?;
         Ok(self.values().nth(index).expect("a point has a value for each dimension").1)
     }
@@ -78,26 +89,27 @@ impl fmt::Debug for Trial {
 
 /// What has become of a trial.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Outcome {
     /// Asked for and not yet told.
     Pending,
-    /// Evaluated to this finite value.
-    Value(f64),
+    /// Evaluated to this finite loss.
+    Loss(f64),
     /// Evaluated to NaN or an infinity, or reported as failed.
     Failed,
 }
 
 impl Outcome {
-    /// The value, if there is one.
-    pub fn value(self) -> Option<f64> {
+    /// The loss, if there is one.
+    pub fn loss(self) -> Option<f64> {
         match self {
-            Self::Value(value) => Some(value),
+            Self::Loss(loss) => Some(loss),
             Self::Pending | Self::Failed => None,
         }
     }
 
-    pub(crate) fn of(value: f64) -> Self {
-        if value.is_finite() { Self::Value(value) } else { Self::Failed }
+    pub(crate) fn of(loss: f64) -> Self {
+        if loss.is_finite() { Self::Loss(loss) } else { Self::Failed }
     }
 }
 
@@ -189,6 +201,7 @@ impl Hash for Slot {
 
 /// The value of one dimension, for look-up by name and for giving points.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Value {
     /// Of a linear or log dimension.
     Real(f64),

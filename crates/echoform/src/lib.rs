@@ -43,5 +43,6 @@ pub use echoform_reservoir as reservoir;
 pub use error::{Error, Result};
 pub use esn::{Classifier, Esn, EsnSpec, Forecaster, Learner, Regressor};
 pub use nalgebra;
-pub use search::{Progress, Tuned, search};
+pub(crate) use search::search;
+pub use search::{Progress, Tuned};
 use setters::setters;

@@ -4,11 +4,12 @@ use std::ops::ControlFlow;
 
 use echoform_bayes::{Optimizer, Trial};
 
-use crate::error::{check_size, require};
+use crate::error::require;
 use crate::{Error, Result};
 
 /// The best model of a search.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Tuned<M> {
     /// The model.
     pub model: M,
@@ -22,6 +23,7 @@ pub struct Tuned<M> {
 
 /// Where a search stands after a batch.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct Progress {
     /// Candidates tried so far.
     pub evaluations: usize,
@@ -38,7 +40,7 @@ pub struct Progress {
 ///
 /// # Errors
 /// That of `evaluate`; if `budget` or `batch` is 0; or, if every candidate fails, the first one's error.
-pub fn search<M>(
+pub(crate) fn search<M>(
     mut optimizer: Optimizer,
     budget: usize,
     batch: usize,
@@ -47,36 +49,31 @@ pub fn search<M>(
 ) -> Result<Tuned<M>> {
     require(budget > 0, "budget", 0.0, "at least 1")?;
     let (mut best, mut first_failure): (Option<Tuned<M>>, Option<Error>) = (None, None);
-    let objective = |trials: &[Trial]| {
-        let outcomes = evaluate(trials)?;
-        check_size("the number of outcomes", trials.len(), outcomes.len())?;
-        let losses = trials.iter().zip(outcomes).map(|(trial, outcome)| match outcome {
-            Ok((model, loss)) => {
-                if loss.is_finite() && best.as_ref().is_none_or(|best| loss < best.loss) {
-                    best = Some(Tuned { model, loss, trial: trial.clone(), evaluations: 0 });
+    while optimizer.evaluations() < budget {
+        let trials = match optimizer.ask_batch(batch.min(budget - optimizer.evaluations())) {
+            Err(echoform_bayes::Error::Exhausted { .. }) => break,
+            asked => asked?,
+        };
+        for (trial, outcome) in trials.iter().zip(evaluate(&trials)?) {
+            match outcome {
+                Ok((model, loss)) => {
+                    optimizer.tell(trial, loss)?;
+                    if loss.is_finite() && best.as_ref().is_none_or(|best| loss < best.loss) {
+                        best = Some(Tuned { model, loss, trial: trial.clone(), evaluations: 0 });
+                    }
                 }
-                loss
+                Err(failure) => {
+                    optimizer.tell_failed(trial)?;
+                    first_failure.get_or_insert(failure);
+                }
             }
-            Err(failure) => {
-                first_failure.get_or_insert(failure);
-                f64::NAN
-            }
-        });
-        Ok::<_, Error>(losses.collect())
-    };
-    let outcome = optimizer.minimize_with(budget, batch, objective, |optimizer| {
-        watch(Progress {
-            evaluations: optimizer.evaluations(),
-            budget,
-            best_loss: optimizer.best().map(|best| best.1),
-        })
-    });
-    match (outcome, best) {
-        (Ok(end), Some(best)) => Ok(Tuned { evaluations: end.evaluations, ..best }),
-        (Ok(_) | Err(Error::Search(echoform_bayes::Error::NoSuccess { .. })), _) => {
-            let evaluations = optimizer.evaluations();
-            Err(first_failure.unwrap_or(echoform_bayes::Error::NoSuccess { evaluations }.into()))
         }
-        (Err(error), _) => Err(error),
+        let best_loss = best.as_ref().map(|best| best.loss);
+        if watch(Progress { evaluations: optimizer.evaluations(), budget, best_loss }).is_break() {
+            break;
+        }
     }
+    let evaluations = optimizer.evaluations();
+    best.map(|best| Tuned { evaluations, ..best })
+        .ok_or_else(|| first_failure.unwrap_or(echoform_bayes::Error::NoSuccess { evaluations }.into()))
 }

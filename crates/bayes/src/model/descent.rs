@@ -3,12 +3,13 @@
 //! A step costs `O(n)` where a prediction with its variance costs `O(n²)`, so the posterior is asked
 //! only about points that have been brought somewhere promising.
 
-use super::kernel::Matern;
-use super::lanes::{Lanes, WIDTH, keep_lanes, vectorized};
+use super::kernel::Blend;
+use super::lanes::{Cloud, Lanes, WIDTH, keep_lanes, vectorized};
+use super::process::Process;
 
 pub struct Surface<'a> {
-    pub kernel: Matern,
-    pub points: Vec<&'a [f64]>,
+    pub kernel: Blend,
+    pub process: Process<'a>,
     pub weights: Vec<f64>,
 }
 
@@ -25,10 +26,45 @@ impl Walker {
     }
 }
 
-impl Surface<'_> {
+impl<'a> Surface<'a> {
+    /// The finished trials.
+    pub fn points(&self) -> &[&'a [f64]] {
+        &self.process.cloud.points
+    }
+
+    /// The height at each point.
+    pub fn heights(&self, cloud: &Cloud) -> Vec<f64> {
+        let (mut heights, mut rows) = (Vec::new(), vec![Lanes::ZERO; self.weights.len()]);
+        vectorized(
+            #[inline(always)]
+            || {
+                for block in cloud.blocks() {
+                    self.kernel.covariances(self.points(), block, &mut rows);
+                    let mut height = Lanes::ZERO;
+                    for (&row, &weight) in rows.iter().zip(&self.weights) {
+                        height += row * weight;
+                    }
+                    heights.extend(height.0);
+                }
+            },
+        );
+        heights.truncate(cloud.points.len());
+        heights
+    }
+
     /// The distance to the nearest finished trial, in length scales, and at most 1.
     pub fn gap(&self, at: &[f64]) -> f64 {
-        self.points.iter().map(|point| self.kernel.distance(point, at)).fold(1.0, f64::min)
+        let nearest = vectorized(
+            #[inline(always)]
+            || {
+                let mut nearest = Lanes::splat(5.0);
+                for block in self.process.cloud.blocks() {
+                    nearest = nearest.min(self.kernel.against(at, block));
+                }
+                nearest
+            },
+        );
+        (nearest.0.into_iter().fold(5.0, f64::min) / 5.0).sqrt()
     }
 
     /// Takes `steps` projected gradient steps of Barzilai–Borwein length. A dimension of scale 0 is held.
@@ -36,7 +72,7 @@ impl Surface<'_> {
         for group in walkers.chunks_mut(WIDTH) {
             let starts: Vec<&[f64]> = group.iter().map(|walker| walker.at.as_slice()).collect();
             let reach = Lanes::from_fn(|lane| group[lane.min(group.len() - 1)].reach);
-            let mut block = Lanes::transpose(&starts);
+            let mut block = Cloud::new(starts).blocks().flatten().copied().collect::<Vec<_>>();
             vectorized(
                 #[inline(always)]
                 || self.descend_block(&mut block, reach, scales, steps),
@@ -50,7 +86,8 @@ impl Surface<'_> {
     #[inline(always)]
     fn descend_block(&self, at: &mut [Lanes], reach: Lanes, scales: &[f64], steps: usize) {
         let (mut next, mut gradient, mut next_gradient) = (at.to_vec(), at.to_vec(), at.to_vec());
-        let mut height = self.evaluate(at, &mut gradient);
+        let mut pulls = vec![Lanes::ZERO; self.weights.len()];
+        let mut height = self.evaluate(at, &mut gradient, &mut pulls);
         let mut rates = [f64::INFINITY; WIDTH];
         let moving: Vec<usize> = (0..at.len()).filter(|&j| scales[j] > 0.0).collect();
         for _ in 0..steps {
@@ -65,7 +102,7 @@ impl Surface<'_> {
                     next[j].0[lane] = (at[j].0[lane] - step).clamp(0.0, 1.0);
                 }
             }
-            let next_height = self.evaluate(&next, &mut next_gradient);
+            let next_height = self.evaluate(&next, &mut next_gradient, &mut pulls);
             for (lane, rate) in rates.iter_mut().enumerate() {
                 if next_height.0[lane] >= height.0[lane] {
                     *rate *= 0.3;
@@ -87,20 +124,20 @@ impl Surface<'_> {
 
     /// The surface's height at a block of points. Writes its gradient.
     #[inline(always)]
-    fn evaluate(&self, at: &[Lanes], gradient: &mut [Lanes]) -> Lanes {
+    fn evaluate(&self, at: &[Lanes], gradient: &mut [Lanes], pulls: &mut [Lanes]) -> Lanes {
         let mut height = Lanes::ZERO;
-        gradient.fill(Lanes::ZERO);
-        for (point, &weight) in self.points.iter().zip(&self.weights) {
-            let (values, slopes) = self.kernel.against(point, at);
-            height += values * weight;
-            let pull = slopes * weight;
-            for ((sum, &x), &y) in gradient.iter_mut().zip(at).zip(*point) {
-                *sum += pull * (x - y);
-                keep_lanes();
-            }
+        self.kernel.distances(self.points(), at, pulls);
+        for (pull, &weight) in pulls.iter_mut().zip(&self.weights) {
+            let profile = self.kernel.profiles(*pull);
+            height += profile.value * weight;
+            *pull = profile.slope * weight;
         }
-        for (sum, &weight) in gradient.iter_mut().zip(&self.kernel.weights) {
-            *sum = *sum * -weight;
+        for (j, ((slope, &x), &weight)) in gradient.iter_mut().zip(at).zip(&self.kernel.weights).enumerate() {
+            let mut sum = Lanes::ZERO;
+            for (&pull, point) in pulls.iter().zip(self.points()) {
+                sum += pull * (x - point[j]);
+            }
+            *slope = sum * -weight;
             keep_lanes();
         }
         height

@@ -3,7 +3,7 @@
 //! A failure in a failing region has to count as worse than any value, so that the search turns away.
 //! Counting a chance failure so would dig a false peak, perhaps beside the optimum.
 
-use super::kernel::Matern;
+use super::kernel::Blend;
 
 /// The nearest trials that a failure is compared with.
 const NEIGHBOURS: usize = 3;
@@ -11,13 +11,15 @@ const NEIGHBOURS: usize = 3;
 const SIGNIFICANCE: f64 = 1.5;
 
 /// Unless the failures form a region, gives each the worst value among its neighbours.
-pub fn excuse(points: &[&[f64]], values: &mut [Option<f64>], kernel: &Matern) {
+pub fn excuse(points: &[&[f64]], values: &mut [Option<f64>], kernel: &Blend) {
     let failures: Vec<usize> = (0..points.len()).filter(|&index| values[index].is_none()).collect();
     let neighbours = |&failure: &usize| {
         let others = (0..points.len()).filter(|&index| index != failure);
         let mut near: Vec<_> =
             others.map(|i| (kernel.s_squared(points[failure], points[i]), values[i])).collect();
-        near.sort_by(|a, b| a.0.total_cmp(&b.0));
+        if near.len() > NEIGHBOURS {
+            near.select_nth_unstable_by(NEIGHBOURS, |a, b| a.0.total_cmp(&b.0));
+        }
         near.iter().take(NEIGHBOURS).map(|near| near.1).collect::<Vec<_>>()
     };
     let around: Vec<_> = failures.iter().map(neighbours).collect();

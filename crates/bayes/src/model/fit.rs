@@ -8,25 +8,24 @@ use argmin::solver::quasinewton::LBFGS;
 use nalgebra::DVector;
 
 use super::hyperparameters::{Belief, Hyperparameters, beliefs, prior};
-use super::likelihood::{Evaluation, Likelihood};
+use super::likelihood::Likelihood;
 
 /// A fit ends at a gradient this small, which is well within the estimate's own uncertainty.
 const TOLERANCE: f64 = 0.15;
 
 /// The best setting found within `iterations` of each start, or `None` if none could be evaluated.
-pub fn fit(points: &[&[f64]], heights: &[f64], starts: &[(Hyperparameters, u64)]) -> Option<Evaluation> {
-    let state = State { likelihood: Likelihood::new(points, heights), left: 0, last: None, best: None };
+pub fn fit(likelihood: Likelihood, starts: &[(Hyperparameters, u64)]) -> Option<Hyperparameters> {
     let problem = Problem {
-        beliefs: beliefs(points[0].len()).collect(),
-        unit: (4.0 + 0.3 * points.len() as f64).sqrt().recip(),
-        state: RefCell::new(state),
+        beliefs: beliefs(starts.first()?.0.log_lengths().len()).collect(),
+        unit: (4.0 + 0.3 * likelihood.size() as f64).sqrt().recip(),
+        state: RefCell::new(State { likelihood, left: 0, last: None, best: None }),
     };
     for (start, iterations) in starts {
         // The problem keeps the best point that it has seen, so a solver that fails or runs out of
         // evaluations has still done its work.
         let _ = problem.descend(start, *iterations);
     }
-    problem.state.into_inner().best.map(|(_, evaluation)| evaluation)
+    problem.state.into_inner().best.map(|(_, setting)| setting)
 }
 
 struct Problem<'a> {
@@ -42,7 +41,7 @@ struct State<'a> {
     left: u64,
     /// argmin asks for the cost and the gradient of a point separately.
     last: Option<Step>,
-    best: Option<(f64, Evaluation)>,
+    best: Option<(f64, Hyperparameters)>,
 }
 
 #[derive(Clone)]
@@ -74,20 +73,21 @@ impl Problem<'_> {
         state.left = state.left.checked_sub(1).ok_or_else(|| Error::msg("out of evaluations"))?;
         let values: Vec<f64> =
             at.iter().zip(&self.beliefs).map(|(x, belief)| x * belief.stride * self.unit).collect();
-        let evaluation = state.likelihood.evaluate(Hyperparameters::clamped(&values));
+        let setting = Hyperparameters::clamped(&values);
+        let evaluation = state.likelihood.evaluate(&setting);
         let evaluation = evaluation.ok_or_else(|| Error::msg("the likelihood is not finite"))?;
 
         let (prior, mut gradient) = prior(&values);
         for (index, belief) in self.beliefs.iter().enumerate() {
             // Past a limit the likelihood is constant, and the prior alone leads back.
-            if values[index] == evaluation.hyperparameters.values()[index] {
+            if values[index] == setting.values()[index] {
                 gradient[index] += evaluation.gradient[index];
             }
             gradient[index] *= belief.stride * self.unit;
         }
         let step = Step { at: at.clone(), cost: evaluation.cost + prior, gradient: gradient.into() };
         if state.best.as_ref().is_none_or(|(best, _)| step.cost < *best) {
-            state.best = Some((step.cost, evaluation));
+            state.best = Some((step.cost, setting));
         }
         Ok(state.last.insert(step).clone())
     }

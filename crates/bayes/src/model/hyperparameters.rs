@@ -2,12 +2,15 @@
 
 use std::iter;
 
-use super::kernel::Matern;
-use crate::Error;
+use super::kernel::Blend;
+use crate::{Error, Result};
 
-/// The least noise variance, as a share of the signal's. It keeps every kernel matrix positive
-/// definite by a wide margin over rounding, even at duplicate points.
-const NOISE_FLOOR: f64 = 1e-10;
+/// The least noise variance, as a share of the signal's. It is just above the rounding of a kernel matrix, since
+/// it limits how precisely a smooth objective's minimum is found.
+const NOISE_FLOOR: f64 = 1e-13;
+
+/// The hyperparameters that are no length scales.
+const OTHERS: usize = 4;
 
 /// The degrees of freedom and the scale of the prior on a log length scale's offset from the mean one.
 const FREEDOM: f64 = 3.0;
@@ -24,15 +27,16 @@ pub struct Belief {
     pub stride: f64,
 }
 
-/// The beliefs about each length scale, then the noise, then the two shifts.
+/// The beliefs about each length scale, the roughness, the noise and the two shifts.
 pub fn beliefs(dimensions: usize) -> impl Iterator<Item = Belief> {
     // Distances in the unit cube grow with the root of its dimension.
     let typical = (0.33 * (dimensions as f64).sqrt()).ln();
     let length = Belief { low: -6.0, high: 5.0, mean: typical, deviation: 1.1, stride: 1.0 };
-    let noise = Belief { low: -26.0, high: 2.0, mean: -9.0, deviation: 4.0, stride: 4.0 };
+    let roughness = Belief { low: -24.0, high: 8.0, mean: 0.0, deviation: 8.0, stride: 3.0 };
+    let noise = Belief { low: -34.0, high: 2.0, mean: -9.0, deviation: 4.0, stride: 4.0 };
     let shift = Belief { low: -7.0, high: 16.0, mean: 1.5, deviation: 1.8, stride: 2.0 };
-    let top_shift = Belief { low: -6.0, high: 8.0, mean: 0.5, deviation: 2.0, stride: 2.0 };
-    iter::repeat_n(length, dimensions).chain([noise, shift, top_shift])
+    let top_shift = Belief { low: -6.0, high: 16.0, mean: 0.5, deviation: 2.0, stride: 2.0 };
+    iter::repeat_n(length, dimensions).chain([roughness, noise, shift, top_shift])
 }
 
 /// `−ln` of the prior, up to a constant, and its gradient.
@@ -40,7 +44,7 @@ pub fn beliefs(dimensions: usize) -> impl Iterator<Item = Belief> {
 /// Beside each value's own normal prior, a Student's t ties the length scales to their mean. A few
 /// trials then give similar scales, and its heavy tail lets more trials set an idle dimension aside.
 pub fn prior(values: &[f64]) -> (f64, Vec<f64>) {
-    let dimensions = values.len() - 3;
+    let dimensions = values.len() - OTHERS;
     let common = values[..dimensions].iter().sum::<f64>() / dimensions as f64;
     let (mut cost, mut gradient) = (0.0, Vec::with_capacity(values.len()));
     for (value, belief) in values.iter().zip(beliefs(dimensions)) {
@@ -61,7 +65,8 @@ pub fn prior(values: &[f64]) -> (f64, Vec<f64>) {
     (cost, gradient)
 }
 
-/// The logarithms of the length scales, of the noise variance and of the warp's two shifts.
+/// The logarithms of the length scales, of the odds `ρ/(1 − ρ)` of the roughness, of the noise variance
+/// and of the warp's two shifts.
 #[derive(Clone, Debug)]
 pub struct Hyperparameters(Vec<f64>);
 
@@ -70,12 +75,12 @@ impl Hyperparameters {
     /// noise that is too low.
     pub fn initial(dimensions: usize) -> Self {
         let mut values: Vec<f64> = beliefs(dimensions).map(|belief| belief.mean).collect();
-        values[dimensions] = -5.0;
+        values[dimensions + 1] = -5.0;
         Self(values)
     }
 
     pub fn clamped(values: &[f64]) -> Self {
-        let limits = values.iter().zip(beliefs(values.len() - 3));
+        let limits = values.iter().zip(beliefs(values.len() - OTHERS));
         Self(limits.map(|(value, belief)| value.clamp(belief.low, belief.high)).collect())
     }
 
@@ -83,16 +88,21 @@ impl Hyperparameters {
     pub fn checked(
         dimensions: usize,
         mut values: Vec<f64>,
+        log_roughness: f64,
         log_noise: f64,
         log_shifts: [f64; 2],
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         if values.len() != dimensions {
             let found = format!("{} long", values.len());
             return Err(Error::parameter("log_lengths", found, format!("{dimensions} long")));
         }
-        values.extend([log_noise, log_shifts[0], log_shifts[1]]);
-        let names =
-            iter::repeat_n("log_lengths", dimensions).chain(["log_noise", "log_shifts", "log_shifts"]);
+        values.extend([log_roughness, log_noise, log_shifts[0], log_shifts[1]]);
+        let names = iter::repeat_n("log_lengths", dimensions).chain([
+            "log_roughness",
+            "log_noise",
+            "log_shifts",
+            "log_shifts",
+        ]);
         for ((name, value), Belief { low, high, .. }) in names.zip(&values).zip(beliefs(dimensions)) {
             if !(low..=high).contains(value) {
                 return Err(Error::parameter(name, value, format!("in {low}..={high}")));
@@ -106,7 +116,11 @@ impl Hyperparameters {
     }
 
     pub fn log_lengths(&self) -> &[f64] {
-        &self.0[..self.0.len() - 3]
+        &self.0[..self.0.len() - OTHERS]
+    }
+
+    pub fn log_roughness(&self) -> f64 {
+        self.0[self.0.len() - OTHERS]
     }
 
     pub fn log_noise(&self) -> f64 {
@@ -117,8 +131,8 @@ impl Hyperparameters {
         [self.0[self.0.len() - 2], self.0[self.0.len() - 1]]
     }
 
-    pub fn kernel(&self) -> Matern {
-        Matern::new(self.log_lengths())
+    pub fn kernel(&self) -> Blend {
+        Blend::new(self.log_lengths(), (1.0 + (-self.log_roughness()).exp()).recip())
     }
 
     /// The noise variance as a share of the signal's.
@@ -133,7 +147,7 @@ mod tests {
 
     #[test]
     fn the_priors_gradient_matches_finite_differences() {
-        let values = [-2.0, 0.3, 1.5, -4.0, 0.2, -3.0];
+        let values = [-2.0, 0.3, 1.5, 0.7, -4.0, 0.2, -3.0];
         let (cost, gradient) = prior(&values);
         for (index, slope) in gradient.iter().enumerate() {
             let mut moved = values;

@@ -38,24 +38,43 @@ impl Lanes {
         Self(array::from_fn(lane))
     }
 
+    /// The lesser of two numbers in each lane. Neither may be NaN.
+    #[inline(always)]
+    pub fn min(mut self, other: Self) -> Self {
+        for lane in 0..WIDTH {
+            self.0[lane] = if self.0[lane] < other.0[lane] { self.0[lane] } else { other.0[lane] };
+        }
+        self
+    }
+
     #[inline(always)]
     pub fn sum(self) -> f64 {
         let [a, b, c, d, e, f, g, h] = self.0;
         ((a + e) + (c + g)) + ((b + f) + (d + h))
     }
+}
 
-    /// Lays up to eight points out dimension by dimension. Spare lanes repeat the last point.
-    pub fn transpose(points: &[impl AsRef<[f64]>]) -> Vec<Self> {
-        let point = |lane: usize| points[lane.min(points.len() - 1)].as_ref();
-        (0..point(0).len()).map(|j| Self::from_fn(|lane| point(lane)[j])).collect()
+/// Points, each on its own and also in blocks of eight.
+#[derive(Clone)]
+pub struct Cloud<'a> {
+    pub points: Vec<&'a [f64]>,
+    /// Each block dimension by dimension. Spare lanes repeat the last point.
+    lanes: Vec<Lanes>,
+}
+
+impl<'a> Cloud<'a> {
+    pub fn new(points: Vec<&'a [f64]>) -> Self {
+        let dimensions = points.first().map_or(0, |point| point.len());
+        let mut lanes = Vec::with_capacity(dimensions * points.len().div_ceil(WIDTH));
+        for block in points.chunks(WIDTH) {
+            lanes.extend((0..dimensions).map(|j| Lanes::from_fn(|lane| block[lane.min(block.len() - 1)][j])));
+        }
+        Self { points, lanes }
     }
 
-    /// Packs values into blocks, and pads the last with zeros.
-    pub fn pack(values: &[f64]) -> Vec<Self> {
-        values
-            .chunks(WIDTH)
-            .map(|chunk| Self::from_fn(|lane| chunk.get(lane).copied().unwrap_or(0.0)))
-            .collect()
+    #[inline(always)]
+    pub fn blocks(&self) -> std::slice::Chunks<'_, Lanes> {
+        self.lanes.chunks(self.points.first().map_or(1, |point| point.len()))
     }
 }
 
@@ -92,19 +111,22 @@ impl AddAssign for Lanes {
     }
 }
 
-/// `Σ weights[k] · rows[k]`, over as many terms as there are rows.
+/// The eight rows of `leftᵀ·right`.
 #[inline(always)]
-pub fn combine(weights: &[f64], rows: &[Lanes]) -> Lanes {
-    // Two sums halve the wait for each addition.
-    let (weight_pairs, last_weight) = weights[..rows.len()].as_chunks::<2>();
-    let (row_pairs, last_row) = rows.as_chunks::<2>();
-    let (mut even, mut odd) = (Lanes::ZERO, Lanes::ZERO);
-    for (weights, rows) in weight_pairs.iter().zip(row_pairs) {
-        even += rows[0] * weights[0];
-        odd += rows[1] * weights[1];
+pub fn tile(left: &[Lanes], right: &[Lanes]) -> [Lanes; WIDTH] {
+    // Four sums at a time fit the registers of AVX2.
+    let ([a, b, c, d], [e, f, g, h]) = (half_tile::<0>(left, right), half_tile::<4>(left, right));
+    [a, b, c, d, e, f, g, h]
+}
+
+#[inline(always)]
+fn half_tile<const FIRST: usize>(left: &[Lanes], right: &[Lanes]) -> [Lanes; 4] {
+    let [mut a, mut b, mut c, mut d] = [Lanes::ZERO; 4];
+    for (left, &right) in left.iter().zip(right) {
+        a += right * left.0[FIRST];
+        b += right * left.0[FIRST + 1];
+        c += right * left.0[FIRST + 2];
+        d += right * left.0[FIRST + 3];
     }
-    if let ([weight], [row]) = (last_weight, last_row) {
-        even += *row * *weight;
-    }
-    even + odd
+    [a, b, c, d]
 }

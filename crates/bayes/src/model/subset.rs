@@ -1,38 +1,51 @@
 //! Bounds the model's size, so that a proposal costs no more after thousands of trials than after hundreds.
 
-use super::kernel::Matern;
+use super::kernel::Blend;
+use super::lanes::{Cloud, Lanes, WIDTH, vectorized};
 
-/// The most finished trials that the model holds.
-const MAX_POINTS: usize = 192;
-/// So many of them are the nearest to the best trial, for precision there.
-const NEAREST: usize = 80;
-/// So many are the latest, so that the search does not repeat what has just disappointed it.
-const LATEST: usize = 32;
-
-/// The indices to keep, in order. After the nearest and the latest, each is the point farthest from
-/// those kept, so that the rest of the space stays covered.
-pub fn select(points: &[&[f64]], values: &[Option<f64>], kernel: &Matern) -> Vec<usize> {
+/// The indices of at most `most` points to keep, in order.
+///
+/// Five twelfths are the nearest to the best trial, for precision there. A sixth are the latest, so that the
+/// search does not repeat what has just disappointed it. Each of the others is the point farthest from those
+/// kept, so that the rest of the space stays covered.
+pub fn select(points: &[&[f64]], values: &[Option<f64>], kernel: &Blend, most: usize) -> Vec<usize> {
+    let (nearest, latest) = (most * 5 / 12, most / 6);
     let all = 0..points.len();
-    if points.len() <= MAX_POINTS {
+    if points.len() <= most {
         return all.collect();
     }
     let value = |index: usize| values[index].unwrap_or(f64::INFINITY);
     let best = all.clone().fold(0, |best, index| if value(index) < value(best) { index } else { best });
-    // The distance to the kept points, or −1 for one of them.
-    let mut gaps: Vec<f64> = points.iter().map(|point| kernel.s_squared(point, points[best])).collect();
-    gaps[best] = -1.0;
+    let distances: Vec<f64> = points.iter().map(|point| kernel.s_squared(point, points[best])).collect();
     let mut wanted: Vec<usize> = all.clone().collect();
-    wanted.sort_by(|&a, &b| gaps[a].total_cmp(&gaps[b]));
-    wanted[NEAREST..].sort_unstable_by(|a, b| b.cmp(a));
+    wanted.select_nth_unstable_by(nearest, |&a, &b| {
+        (a != best).cmp(&(b != best)).then(distances[a].total_cmp(&distances[b])).then(a.cmp(&b))
+    });
+    wanted[nearest..].sort_unstable_by(|a, b| b.cmp(a));
+    let (kept, others) = wanted.split_at(nearest + latest);
+    let mut kept = kept.to_vec();
 
-    let mut wanted = wanted.into_iter().take(NEAREST + LATEST);
-    for _ in 0..MAX_POINTS {
-        let farthest = || all.clone().fold(0, |far, index| if gaps[index] > gaps[far] { index } else { far });
-        let next = wanted.next().unwrap_or_else(farthest);
-        for (gap, point) in gaps.iter_mut().zip(points) {
-            *gap = gap.min(kernel.s_squared(point, points[next]));
-        }
-        gaps[next] = -1.0;
-    }
-    all.filter(|&index| gaps[index] < 0.0).collect()
+    // Each other point's distance to the kept ones, or −1 once it is one of them.
+    let cloud = Cloud::new(others.iter().map(|&index| points[index]).collect());
+    let open =
+        |first: usize| Lanes::from_fn(|lane| if first + lane < others.len() { f64::MAX } else { -1.0 });
+    let mut gaps: Vec<Lanes> = (0..others.len()).step_by(WIDTH).map(open).collect();
+    vectorized(
+        #[inline(always)]
+        || {
+            for newest in 0..most - 1 {
+                for (gap, block) in gaps.iter_mut().zip(cloud.blocks()) {
+                    *gap = gap.min(kernel.against(points[kept[newest]], block));
+                }
+                if newest + 1 == kept.len() {
+                    let all = gaps.iter().flat_map(|gaps| gaps.0).enumerate();
+                    let far = all.fold((0, -1.0), |far, next| if next.1 > far.1 { next } else { far }).0;
+                    gaps[far / WIDTH].0[far % WIDTH] = -1.0;
+                    kept.push(others[far]);
+                }
+            }
+        },
+    );
+    kept.sort_unstable();
+    kept
 }

@@ -7,9 +7,8 @@ use rand_pcg::Pcg64;
 use crate::Space;
 use crate::model::{Model, Surface, Walker};
 
-/// Walkers that go all the way down, and their steps.
+/// Walkers that go all the way down.
 const MINIMA: usize = 8;
-const MINIMUM_STEPS: usize = 20;
 /// Candidates drawn around good trials. The last `NEAR_WALKED` take two steps downhill.
 const NEAR: usize = 64;
 const NEAR_WALKED: usize = 48;
@@ -28,6 +27,7 @@ pub struct Sampler<'a> {
     ranked: Vec<&'a [f64]>,
     /// The radius around the best point that holds one neighbour for each dimension.
     spacing: f64,
+    descent_steps: usize,
 }
 
 impl<'a> Sampler<'a> {
@@ -37,14 +37,14 @@ impl<'a> Sampler<'a> {
         let scales = lengths
             .map(|(domain, length)| if domain.choices().is_empty() { length.min(MAX_SCALE) } else { 0.0 })
             .collect();
-        let mut order: Vec<usize> = (0..surface.points.len()).collect();
+        let mut order: Vec<usize> = (0..surface.points().len()).collect();
         order.sort_by(|&a, &b| model.fitted[a].total_cmp(&model.fitted[b]));
-        let ranked: Vec<_> = order.iter().map(|&index| surface.points[index]).collect();
+        let ranked: Vec<_> = order.iter().map(|&index| surface.points()[index]).collect();
         let mut distances: Vec<f64> =
             ranked.iter().map(|point| surface.kernel.distance(point, ranked[0])).collect();
         distances.sort_by(f64::total_cmp);
         let spacing = distances[space.len().min(distances.len() - 1)].clamp(1e-4, 1.0);
-        Self { space, surface, rng, scales, ranked, spacing }
+        Self { space, surface, rng, scales, ranked, spacing, descent_steps: model.effort.descent_steps }
     }
 
     /// Minima of the fitted surface, points around the best trials at many distances, and points from
@@ -55,7 +55,7 @@ impl<'a> Sampler<'a> {
             .map(Walker::striding)
             .collect();
         minima.push(Walker::striding(self.anywhere()));
-        self.surface.descend(&mut minima, &self.scales, MINIMUM_STEPS);
+        self.surface.descend(&mut minima, &self.scales, self.descent_steps);
 
         let mut near: Vec<_> = (0..NEAR).map(|_| self.near_the_best(&minima[0].at)).collect();
         self.surface.descend(&mut near[NEAR - NEAR_WALKED..], &self.scales, 2);

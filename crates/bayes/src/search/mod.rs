@@ -52,15 +52,15 @@ pub fn propose(
     run: Option<&Run>,
     count: usize,
 ) -> Option<Proposals> {
-    let model = Model::fit(history, run.map(|run| &run.hyperparameters), count)?;
+    let model = Model::fit(history, run.map(|run| &run.fit), count)?;
     let mut sampler = Sampler::new(space, &model, generator(seed, Stream::Candidates, seen.len()));
     let pending = history.iter().filter(|trial| !trial.is_finished());
     let mut pending: Vec<Vec<f64>> = pending.map(|trial| trial.coordinates.to_vec()).collect();
     let mut points = Vec::with_capacity(count);
     while points.len() < count {
         let believed = &pending[pending.len().saturating_sub(MAX_BELIEVED)..];
-        let pool = Pool::new(space, &model, seen, &points, believed);
-        let picks = pool.choose(&mut sampler, GROUP.min(count - points.len()));
+        let wanted = GROUP.min(count - points.len());
+        let picks = Pool::new(space, &model, seen, &points, believed).choose(&mut sampler, wanted);
         if picks.is_empty() {
             break;
         }
@@ -68,6 +68,6 @@ pub fn propose(
         pending.extend(picks);
     }
     let (unguided, fits) = run.map_or((history.len(), 0), |run| (run.unguided, run.fits));
-    let run = Run { unguided, fits: fits.saturating_add(1), hyperparameters: model.hyperparameters };
+    let run = Run { unguided, fits: fits.saturating_add(1), fit: model.fit };
     Some(Proposals { points, run })
 }

@@ -22,7 +22,7 @@ const FINALISTS: usize = 4;
 pub struct Pool<'a> {
     space: &'a Space,
     surface: &'a Surface<'a>,
-    posterior: Posterior,
+    posterior: Posterior<'a>,
     /// The trials from before this batch.
     seen: &'a HashSet<Point>,
     /// This batch's trials so far, and the candidates.
@@ -62,8 +62,7 @@ impl<'a> Pool<'a> {
         picked: &[Point],
         pending: &'a [Vec<f64>],
     ) -> Self {
-        let mut posterior = model.posterior();
-        posterior.believe(pending);
+        let posterior = Posterior::new(model, pending);
         let surface = &model.surface;
         let claims = pending.iter().map(|at| Claim::new(surface, at)).collect();
         Self {
@@ -99,7 +98,8 @@ impl<'a> Pool<'a> {
                 && !self.seen.contains(&point)
                 && self.drawn.insert(point)
         });
-        for ((mean, variance), at) in self.posterior.predict(&points).into_iter().zip(points) {
+        let predictions = self.posterior.predict(points.iter().map(Vec::as_slice).collect());
+        for ((mean, variance), at) in predictions.into_iter().zip(points) {
             let score = log_expected_improvement(self.posterior.incumbent, mean, variance);
             self.candidates.push(Candidate { at, mean, score });
         }
@@ -111,7 +111,7 @@ impl<'a> Pool<'a> {
     fn pick_batch(self, count: usize) -> Vec<Vec<f64>> {
         let Self { surface, posterior, candidates, .. } = self;
         let points: Vec<&[f64]> = candidates.iter().map(|candidate| candidate.at.as_slice()).collect();
-        let mut covariance = posterior.covariance(&points);
+        let mut covariance = posterior.covariance(points.clone());
         let mut incumbent = posterior.incumbent;
         let mut open: Vec<usize> = (0..points.len()).collect();
         let mut picks = Vec::with_capacity(count);

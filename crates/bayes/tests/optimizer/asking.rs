@@ -69,7 +69,7 @@ fn batches_find_a_narrow_optimum_on_the_boundary() {
     };
     let values = (0..9).map(|seed| {
         let evaluate = |trials: &[_]| Ok::<_, Error>(trials.iter().map(numbers).map(loss).collect());
-        Optimizer::new(cube(6)).seed(seed).minimize_batched(96, 16, evaluate).unwrap().value
+        Optimizer::new(cube(6)).seed(seed).minimize_batched(96, 16, evaluate).unwrap().loss
     });
     // The lowest step covers about a ten-millionth of the cube.
     assert!(median(values) < 0.02);
@@ -78,7 +78,7 @@ fn batches_find_a_narrow_optimum_on_the_boundary() {
 #[test]
 fn a_long_search_in_large_batches_keeps_improving() {
     let mut optimizer = Optimizer::new(cube(8));
-    let mut run = |budget| optimizer.minimize_batched(budget, 100, bowls).unwrap().value;
+    let mut run = |budget| optimizer.minimize_batched(budget, 100, bowls).unwrap().loss;
     let (early, late) = (run(200), run(800));
     assert!(late < 0.1 * early && late < 1e-4, "{early} and then {late}");
     assert_distinct(&optimizer);

@@ -15,7 +15,7 @@ fn miss(objective: impl Fn(&Trial) -> f64) -> f64 {
 #[test]
 fn a_constant_keeps_the_search_exploring() {
     let mut optimizer = Optimizer::new(cube(2));
-    assert_eq!(optimizer.minimize(60, |_| 4.0).unwrap().value, 4.0);
+    assert_eq!(optimizer.minimize(60, |_| 4.0).unwrap().loss, 4.0);
     assert_distinct(&optimizer);
 }
 
@@ -34,7 +34,7 @@ fn any_mix_of_extreme_values_is_survived() {
         let mut optimizer = Optimizer::new(cube(2)).initial_trials(subset % 3);
         let best = optimizer.minimize(12, |trial| values[trial.id() % values.len()]);
         assert_eq!(
-            best.ok().map(|best| best.value),
+            best.ok().map(|best| best.loss),
             values.into_iter().reduce(f64::min).filter(|x| x.is_finite())
         );
         assert_distinct(&optimizer);
@@ -47,7 +47,7 @@ fn duplicate_points_with_different_values_are_noise() {
     for repeat in 0..250 {
         optimizer.observe([("x0", 0.8)], 0.25 + 1e-3 * f64::from(repeat % 5)).unwrap();
     }
-    assert!(optimizer.minimize(15, bowl).unwrap().value < 1e-3);
+    assert!(optimizer.minimize(15, bowl).unwrap().loss < 1e-3);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn a_failing_region_is_avoided() {
             let best = optimizer.minimize(50, objective).unwrap();
             let deep =
                 |(trial, outcome): &(&Trial, _)| *outcome == Outcome::Failed && numbers(trial)[0] < 0.4;
-            (best.value, optimizer.trials().skip(10).filter(deep).count() as f64)
+            (best.loss, optimizer.trials().skip(10).filter(deep).count() as f64)
         })
         .collect();
     assert!(median(runs.iter().map(|run| run.0)) < 0.045, "the least is 0.04: {runs:?}");

@@ -1,7 +1,9 @@
 //! The optimizer through its public interface.
 
 mod asking;
+mod extremes;
 mod hard_objectives;
+mod objectives;
 mod regret;
 mod saving;
 mod spaces;

@@ -89,6 +89,8 @@ fn a_damaged_file_is_refused_with_the_cause() {
         ("/queue", json!([{}]), "queued point 0: `radius` is missing"),
         ("/run_start", json!(13), "`run_start` is 13; it must be at most 12"),
         ("/model/unguided", json!(13), "`unguided` is 13"),
+        ("/model/results", json!(13), "`results` is 13"),
+        ("/model/log_roughness", json!(9.0), "`log_roughness` is 9"),
         ("/model/log_lengths", json!([0.0]), "must be 4 long"),
         ("/model/log_noise", json!(700.0), "`log_noise` is 700"),
     ] {
@@ -107,4 +109,25 @@ fn file_errors_name_the_path() {
     let path = folder.path().join("missing").join("search.json");
     assert_refused(Mixed::new().optimizer(0).save(&path), &format!("cannot write {}", path.display()));
     assert!(matches!(Optimizer::load(&path), Err(Error::Io { action: "read", .. })));
+}
+
+/// Later versions must open this file. Its next trials pin the method, within what CPUs and maths libraries change.
+#[test]
+fn a_file_of_version_1_continues_as_it_did() {
+    let mixed = Mixed::new();
+    let mut optimizer = Optimizer::from_json(include_str!("../fixtures/search.json")).unwrap();
+    assert_eq!(optimizer.space(), &mixed.space);
+    assert_eq!((optimizer.evaluations(), optimizer.pending().count()), (16, 1));
+    for (trial, outcome) in optimizer.trials().take(16) {
+        let loss = mixed.loss(trial);
+        assert!(outcome.loss().map_or(loss.is_nan(), |saved| (saved - loss).abs() < 1e-12), "{trial}");
+    }
+    let expected =
+        [(1.0, 0.01, 3, "ring"), (0.62225, 5.3654e-6, 11, "\"star\""), (0.64582, 1.1093e-6, 9, "7")];
+    for (radius, ridge, nodes, shape) in expected {
+        let trial = optimizer.ask().unwrap();
+        assert_eq!((trial[mixed.nodes], trial.label(mixed.shape)), (nodes, shape), "{trial}");
+        assert!((trial[mixed.radius] - radius).abs() < 1e-3, "{trial}");
+        assert!((trial[mixed.ridge] / ridge - 1.0).abs() < 1e-2, "{trial}");
+    }
 }

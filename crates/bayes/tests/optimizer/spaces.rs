@@ -41,7 +41,7 @@ fn names_and_handles_read_the_same_values() {
 fn a_mixed_space_is_solved() {
     let mixed = Mixed::new();
     let values =
-        (0..7).map(|seed| mixed.optimizer(seed).minimize(60, |trial| mixed.loss(trial)).unwrap().value);
+        (0..7).map(|seed| mixed.optimizer(seed).minimize(60, |trial| mixed.loss(trial)).unwrap().loss);
     // A wrong integer costs 0.01, and a wrong choice more.
     assert!(median(values) < 0.005);
 }

@@ -1,7 +1,5 @@
 //! How the `minimize` methods end.
 
-use std::ops::ControlFlow;
-
 use echoform_bayes::{Optimizer, Stop};
 
 use crate::{assert_refused, bowl, bowls, cube, history};
@@ -15,27 +13,17 @@ fn the_last_batch_is_cut_to_the_budget() {
     });
     let best = best.unwrap();
     assert_eq!((sizes, best.evaluations, best.stop), (vec![8, 8, 5], 21, Stop::Budget));
-    assert_eq!(best.value, bowl(&best.trial));
+    assert_eq!(best.loss, bowl(&best.trial));
 }
 
 #[test]
 fn the_target_ends_the_search_at_once() {
     let mut optimizer = Optimizer::new(cube(2)).target(1e-3);
     let best = optimizer.minimize(usize::MAX, bowl).unwrap();
-    assert!(best.value <= 1e-3);
+    assert!(best.loss <= 1e-3);
     assert_eq!((best.stop, best.trial.id() + 1), (Stop::Target, best.evaluations));
     assert_eq!(optimizer.minimize(10, bowl).unwrap(), best);
     assert_refused(Optimizer::new(cube(2)).target(f64::NAN).minimize(5, bowl), "`target` is NaN");
-}
-
-#[test]
-fn the_callback_sees_each_batch_and_can_stop() {
-    let mut seen = Vec::new();
-    let best = Optimizer::new(cube(2)).minimize_with(100, 4, bowls, |search| {
-        seen.push(search.evaluations());
-        if seen.len() == 3 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    });
-    assert_eq!((seen, best.unwrap().stop), (vec![4, 8, 12], Stop::Callback));
 }
 
 #[test]
@@ -48,7 +36,7 @@ fn a_batch_that_fails_is_evaluated_by_the_next_call() {
         if trials[0].id() == 8 { Err("the disk is full".into()) } else { Ok(bowls(trials)?) }
     });
     assert_eq!(failure.unwrap_err().to_string(), "the disk is full");
-    assert_refused(broken.minimize_batched(8, 4, |_| Ok(vec![1.0])), "1 values for 4 trials");
+    assert_refused(broken.minimize_batched(8, 4, |_| Ok(vec![1.0])), "1 losses for 4 trials");
     broken.minimize_batched(8, 4, bowls).unwrap();
     assert_eq!(history(&broken), history(&whole));
 }
