@@ -3,12 +3,12 @@
 use criterion::{BenchmarkId, Criterion, criterion_main};
 use echoform::conceptor::Conceptor;
 use echoform::evidence::{Encoding, SequenceSpec, VectorSpec};
-use echoform::memory::{Adding, Cueing, FeatureLoading, Loading, Memory, Rollout};
+use echoform::memory::{Adding, Cueing, FeatureLoading, Loading, Memory, Rollout, Storing};
 use echoform::reservoir::{Distribution, Reservoir, random};
 use echoform_tasks::patterns::{Settings, standard_patterns};
 use nalgebra::DMatrix;
 
-const SIZES: [usize; 5] = [25, 50, 100, 250, 500];
+const SIZES: [usize; 5] = [7, 37, 100, 333, 500];
 
 /// Times the call that `prepare` makes for each size.
 fn scaling<R, F: FnMut() -> R>(criterion: &mut Criterion, name: &str, prepare: impl Fn(usize) -> F) {
@@ -52,6 +52,10 @@ fn algebra() {
         let [conceptor, _] = pair(nodes, 2 * nodes);
         move || conceptor.adapt_aperture(3.0).unwrap()
     });
+    scaling(criterion, "conceptor_evidence", |nodes| {
+        let ([conceptor, _], states) = (pair(nodes, 2 * nodes), states(nodes, 1000, 2));
+        move || conceptor.evidence_of_each(&states).unwrap()
+    });
     for (rank, tenths) in [("full_rank", 20), ("singular", 7)] {
         for (name, operation) in [("and", Conceptor::and as fn(&_, &_) -> _), ("or", Conceptor::or)] {
             scaling(criterion, &format!("conceptor_{name}_{rank}"), |nodes| {
@@ -65,7 +69,8 @@ fn algebra() {
 fn memory() {
     let criterion = &mut Criterion::default().configure_from_args();
     let plain = Loading::default().aperture(100.0).recall_steps(0);
-    for (name, loading) in [("memory_load", &plain), ("memory_load_choosing_apertures", &Loading::default())]
+    for (name, loading) in
+        [("memory_load", &plain), ("memory_load_choosing_apertures", &Settings::Default.loading())]
     {
         scaling(criterion, name, |nodes| {
             let reservoir = reservoir(nodes);
@@ -76,6 +81,15 @@ fn memory() {
         let memory = load(&plain, &reservoir(nodes));
         move || memory.generate("fast sine", Rollout::steps(2000)).unwrap()
     });
+    scaling(criterion, "memory_generate_morph", |nodes| {
+        let (memory, ramp) =
+            (load(&plain, &reservoir(nodes)), |step| [step as f64 / 2e3, 1.0 - step as f64 / 2e3]);
+        move || memory.generate_morph(["fast sine", "sequence"], ramp, Rollout::steps(2000)).unwrap()
+    });
+    scaling(criterion, "memory_store_conceptors", |nodes| {
+        let (reservoir, signal) = (reservoir(nodes), states(1, 1500, 0));
+        move || Storing::default().store_conceptors(&reservoir, [("noise", &signal)]).unwrap()
+    });
     scaling(criterion, "memory_aperture_sweep", |nodes| {
         let (memory, apertures) =
             (load(&plain, &reservoir(nodes)), Vec::from_iter((0..20).map(|at| 2_f64.powi(at))));
@@ -85,8 +99,9 @@ fn memory() {
 
 fn incremental() {
     scaling(&mut Criterion::default().configure_from_args(), "memory_add_pattern", |nodes| {
-        let (memory, signal) = (load(&Loading::default(), &reservoir(nodes)), [0.9, -0.9, 0.3].repeat(500));
-        // The smallest memory is full, so its time is that of a refusal.
+        let (memory, signal) =
+            (load(&Settings::Default.loading(), &reservoir(nodes)), [0.9, -0.9, 0.3].repeat(500));
+        // The smallest memories are full, so their time is that of a refusal.
         move || memory.clone().add_pattern(&Adding::default(), "new", &signal).is_ok()
     });
 }
@@ -95,19 +110,23 @@ fn cues() {
     let criterion = &mut Criterion::default().configure_from_args();
     let cue = &Vec::from_iter(standard_patterns()[2].1.values(15));
     scaling(criterion, "memory_autoconceptor", |nodes| {
-        let memory = load(&Loading::default(), &reservoir(nodes));
+        let memory = load(&Settings::Default.loading(), &reservoir(nodes));
         move || memory.autoconceptor(&Cueing::default(), cue).unwrap()
     });
     scaling(criterion, "memory_recognise", |nodes| {
-        let memory = load(&Loading::default(), &reservoir(nodes));
+        let memory = load(&Settings::Default.loading(), &reservoir(nodes));
         move || memory.recognise(cue).unwrap()
     });
 }
 
 fn random_features() {
     let criterion = &mut Criterion::default().configure_from_args();
-    let fit =
-        |nodes| Settings::Default.standard_feature_recall(&FeatureLoading::new(nodes, 5 * nodes)).unwrap().0;
+    let fit = |nodes| {
+        Settings::Default
+            .standard_feature_recall(&FeatureLoading::default().nodes(nodes).features(5 * nodes))
+            .unwrap()
+            .0
+    };
     scaling(criterion, "features_load", |nodes| move || fit(nodes));
     scaling(criterion, "features_generate", |nodes| {
         let memory = fit(nodes);

@@ -18,6 +18,8 @@ Peers = dict[str, Callable[[], object]]
 APERTURE = 100.0
 LOADING_WASHOUT = 500
 FREE_WASHOUT = 200
+# Above this size, the forms that are far from the fastest are left out.
+ALL_FORMS_UP_TO = 333
 
 
 def ridge(gram: Array, cross: Array, penalty: float) -> Array:
@@ -66,7 +68,9 @@ def logic(operation: str, nodes: int, samples: int, decades: float, seed: int) -
     sizes = 10 ** (-decades * np.arange(samples) / samples)
     clouds = np.random.default_rng(seed).normal(size=(2, nodes, samples)) * sizes
     pair = [conceptor(states @ states.T / samples, 2 + 10 * decades) for states in clouds]
-    forms = {"NumPy (SVD)": and_by_svd, "NumPy (eigh)": and_by_eigh}
+    forms = {"NumPy (eigh)": and_by_eigh}
+    if nodes <= ALL_FORMS_UP_TO:
+        forms["NumPy (SVD)"] = and_by_svd
     if operation == "or":
         return {name: partial(de_morgan, form, *pair) for name, form in forms.items()}
     return {name: partial(form, *pair) for name, form in forms.items()}
@@ -81,7 +85,7 @@ class Memory:
         self.input = rng.normal(size=(nodes, channels)) * 1.7 / channels**0.5
         self.bias = rng.normal(size=nodes)
         self.signals = np.sin(np.arange(steps)[:, None] * rng.uniform(0.4, 1.2, (4, 1, channels)))
-        self.load(self.original)
+        self.load(scipy.sparse.csr_array(self.original))
 
     def load(self, original: Array | scipy.sparse.csr_array) -> None:
         """`original` is the unloaded recurrent matrix, dense or sparse. States are rows."""
@@ -121,8 +125,10 @@ class Memory:
 
 def load_patterns(nodes: int, channels: int, steps: int, seed: int) -> Peers:
     memory = Memory(nodes, channels, steps, seed)
-    sparse = scipy.sparse.csr_array(memory.original)
-    return {"NumPy": partial(memory.load, memory.original), "SciPy (sparse)": partial(memory.load, sparse)}
+    peers: Peers = {"SciPy (sparse)": partial(memory.load, scipy.sparse.csr_array(memory.original))}
+    if nodes <= ALL_FORMS_UP_TO:
+        peers["NumPy"] = partial(memory.load, memory.original)
+    return peers
 
 
 def generate(nodes: int, channels: int, steps: int, seed: int) -> Peers:

@@ -2,7 +2,8 @@
 
 use echoform_linalg::Real;
 
-use crate::{Conceptor, Error, Result};
+use crate::check::require;
+use crate::{Conceptor, Result};
 
 /// One singular value `s`, with `1 − s` to full relative accuracy.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -45,12 +46,11 @@ impl Level {
 /// # Errors
 /// If it is not. The error calls it `name`.
 pub fn check_aperture(name: &'static str, value: f64) -> Result<()> {
-    let valid = value.is_finite() && value > 0.0;
-    if valid { Ok(()) } else { Err(Error::Parameter { name, value, allowed: "finite and above 0" }) }
+    require(value.is_finite() && value > 0.0, name, value, "finite and above 0")
 }
 
 pub(crate) fn check_factor(name: &'static str, value: f64) -> Result<()> {
-    if value >= 0.0 { Ok(()) } else { Err(Error::Parameter { name, value, allowed: "from 0 to infinity" }) }
+    require(value >= 0.0, name, value, "from 0 to infinity")
 }
 
 /// The singular value `s / (s + (1 − s) / γ²)` that `s` becomes when the aperture is multiplied by `γ`.
@@ -71,9 +71,7 @@ pub fn adapt_singular_value<T: Real>(singular_value: T, factor: f64) -> Result<T
     check_factor("the aperture factor", factor)?;
     let value = singular_value.widen();
     let slack = crate::check::slack(1, T::EPSILON);
-    if !(-slack..=1.0 + slack).contains(&value) {
-        return Err(Error::Parameter { name: "the singular value", value, allowed: "from 0 to 1" });
-    }
+    require((-slack..=1.0 + slack).contains(&value), "the singular value", value, "from 0 to 1")?;
     Ok(T::of(Level::new(value.clamp(0.0, 1.0)).adapted(factor).passed))
 }
 

@@ -1,5 +1,6 @@
 //! Checks on the caller's matrices, and the way between their precision and `f64`.
 
+use echoform_linalg::dense::largest_entry;
 use echoform_linalg::{Real, first_non_finite};
 use nalgebra::{DMatrix, DMatrixView};
 
@@ -62,7 +63,7 @@ pub(crate) fn symmetric<T: Real>(
     }
     finite(what, matrix)?;
     let mut matrix = widen(matrix);
-    let limit = slack(rows, T::EPSILON) * matrix.amax().max(min_scale);
+    let limit = slack(rows, T::EPSILON) * largest_entry(&matrix).max(min_scale);
     for column in 0..rows {
         for row in column + 1..rows {
             let difference = matrix[(column, row)] - matrix[(row, column)];

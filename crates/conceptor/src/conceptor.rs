@@ -1,12 +1,17 @@
-use std::sync::OnceLock;
+use std::panic::UnwindSafe;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use echoform_linalg::Real;
-use echoform_linalg::dense::Cholesky;
+use echoform_linalg::dense::{Cholesky, complement, largest_entry, mapped, shifted};
 use nalgebra::{DMatrix, DMatrixView, DVector};
 
 use crate::principal::Principal;
-use crate::spectrum::complement;
+use crate::spectrum::noise_floor;
 use crate::{Correlation, Error, Result, Spectrum, check, check_aperture};
+
+/// The largest `α²·‖R‖` at which a conceptor is formed by inversion. Its error is about `ε` times that.
+pub(crate) const INVERTIBLE: f64 = 1e8;
+const CONVERGES: &str = "shifted QR converges on a finite symmetric matrix of norm near 1";
 
 /// A symmetric matrix with eigenvalues in `[0, 1]`: a soft projection onto the directions that some states use.
 ///
@@ -34,6 +39,8 @@ pub struct Conceptor<T: Real = f64> {
 pub(crate) enum Knowledge {
     /// The matrix was made from it, so it resolves values that the matrix has rounded to 0 or 1.
     Source(Spectrum),
+    /// As `Source`, but computed from the correlation matrix when first needed.
+    Deferred(Arc<LazyLock<Spectrum, Box<dyn FnOnce() -> Spectrum + Send + UnwindSafe>>>),
     /// It is computed from the matrix when first needed.
     Derived(OnceLock<Spectrum>),
 }
@@ -56,7 +63,30 @@ impl<T: Real> Conceptor<T> {
     pub fn from_correlation<'a>(correlation: impl Into<DMatrixView<'a, T>>, aperture: f64) -> Result<Self> {
         check_aperture("the aperture", aperture)?;
         let matrix = check::symmetric("the correlation matrix", correlation.into(), 0.0)?;
-        Self::from_spectrum(Spectrum::of_correlation(matrix, aperture, T::EPSILON, 4.0 * T::EPSILON)?)
+        Self::of_correlation(matrix, aperture, T::EPSILON, 4.0 * T::EPSILON)
+    }
+
+    /// The entries have precision `epsilon`; eigenvalues up to `noise` times the trace count as 0.
+    pub(crate) fn of_correlation(
+        matrix: DMatrix<f64>,
+        aperture: f64,
+        epsilon: f64,
+        noise: f64,
+    ) -> Result<Self> {
+        let (gain, norm) = (aperture * aperture, matrix.norm());
+        let floor = noise_floor(matrix.nrows(), norm, noise * matrix.trace());
+        // Where no eigenvalue counts as 0, C = I − (α²·R + I)⁻¹ is as accurate as the axes, at a tenth of their cost.
+        if !((2.0..=INVERTIBLE).contains(&(gain * norm))
+            && floor.is_normal()
+            && is_semidefinite(matrix.clone(), -floor))
+        {
+            return Self::from_spectrum(Spectrum::of_correlation(matrix, aperture, epsilon, noise)?);
+        }
+        let blocked = Cholesky::new(shifted(mapped(matrix.clone(), |value| gain * value), 1.0))?.inverse();
+        let spectrum =
+            move || Spectrum::above(0.0, Principal::of_full_rank(matrix).expect(CONVERGES), aperture);
+        let spectrum = Knowledge::Deferred(Arc::new(LazyLock::new(Box::new(spectrum))));
+        Ok(Self { spectrum, ..Self::from_valid(complement(blocked), 1.0) })
     }
 
     /// The conceptor of the [correlation](crate::correlation_matrix) of `states`, one per column.
@@ -105,12 +135,17 @@ impl<T: Real> Conceptor<T> {
     pub fn spectrum(&self) -> &Spectrum {
         match &self.spectrum {
             Knowledge::Source(spectrum) => spectrum,
+            Knowledge::Deferred(spectrum) => spectrum,
             Knowledge::Derived(cache) => cache.get_or_init(|| {
-                let principal = Principal::of(self.widened(), T::EPSILON)
-                    .expect("shifted QR converges on a finite symmetric matrix of norm near 1");
+                let principal = Principal::of(self.widened(), T::EPSILON).expect(CONVERGES);
                 Spectrum::of_conceptor(principal, T::EPSILON, self.error_scale)
             }),
         }
+    }
+
+    /// The spectrum, if it says more than the matrix does.
+    pub(crate) fn source(&self) -> Option<&Spectrum> {
+        (!matches!(self.spectrum, Knowledge::Derived(_))).then(|| self.spectrum())
     }
 
     /// All `N` singular values, which are also the eigenvalues: descending, and within `[0, 1]`.
@@ -147,16 +182,15 @@ impl<T: Real> Conceptor<T> {
 }
 
 /// Whether no eigenvalue is at or below `−margin`.
-pub(crate) fn is_semidefinite(mut matrix: DMatrix<f64>, margin: f64) -> bool {
-    (0..matrix.nrows()).for_each(|at| matrix[(at, at)] += margin);
-    Cholesky::new(matrix).is_ok()
+pub(crate) fn is_semidefinite(matrix: DMatrix<f64>, margin: f64) -> bool {
+    Cholesky::new(shifted(matrix, margin)).is_ok()
 }
 
 /// `None` if a symmetric matrix is a conceptor to rounding, or its clamped spectrum if it nearly is.
 pub(crate) fn repaired_spectrum(matrix: &DMatrix<f64>, epsilon: f64) -> Result<Option<Spectrum>> {
     let size = matrix.nrows();
     let rounding = check::rounding(size, epsilon);
-    let norm = (matrix.amax() * size as f64).min(1.0);
+    let norm = (largest_entry(matrix) * size as f64).min(1.0);
     // Two Cholesky factorisations cost a tenth of an eigendecomposition.
     if is_semidefinite(matrix.clone(), rounding * norm)
         && is_semidefinite(complement(matrix.clone()), rounding)

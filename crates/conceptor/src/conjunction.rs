@@ -5,12 +5,12 @@
 //! roots of `C` and `B` that reveal their ranks.
 
 use echoform_linalg::dense::{
-    Cholesky, PivotedCholesky, add_gram, complement_basis, product, symmetric_product, transposed,
+    Cholesky, PivotedCholesky, add_gram, complement, complement_basis, product, symmetric_product, transposed,
 };
 use nalgebra::{DMatrix, DVector};
 
 use crate::Result;
-use crate::spectrum::complement;
+use crate::conceptor::is_semidefinite;
 
 /// Below this size the square roots cost little, and give exact zeros.
 const DIRECT_FROM: usize = 16;
@@ -30,8 +30,18 @@ impl Operand {
         Self { matrix, threshold: (tolerance * scale).max(floor), scale }
     }
 
-    fn root(&self) -> Result<PivotedCholesky> {
-        Ok(PivotedCholesky::new(self.matrix.clone(), self.threshold, self.matrix.nrows())?)
+    fn root(&self) -> Result<DMatrix<f64>> {
+        Ok(PivotedCholesky::new(&self.matrix, self.threshold, self.matrix.nrows())?.factor)
+    }
+
+    /// A bound on the norm of what a root of this rank leaves out.
+    fn neglected(&self, rank: usize) -> f64 {
+        (self.matrix.nrows() - rank) as f64 * self.threshold
+    }
+
+    fn plus(&self, other: &Self) -> DMatrix<f64> {
+        let sums = self.matrix.as_slice().iter().zip(other.matrix.as_slice()).map(|(a, b)| a + b);
+        DMatrix::from_vec(self.matrix.nrows(), self.matrix.ncols(), sums.collect())
     }
 }
 
@@ -46,7 +56,7 @@ pub(crate) enum Ranks {
 pub(crate) fn and(first: Operand, second: Operand, tolerance: f64, ranks: Ranks) -> Result<DMatrix<f64>> {
     let (larger, smaller) = if first.scale >= second.scale { (first, second) } else { (second, first) };
     let size = larger.matrix.nrows();
-    let sum = match Cholesky::new(&larger.matrix + &smaller.matrix).ok() {
+    let sum = match Cholesky::new(larger.plus(&smaller)).ok() {
         // The limit keeps the error well under the 4·N·ε at which singular values are snapped.
         Some(sum)
             if ranks == Ranks::WhereNeeded
@@ -59,15 +69,25 @@ pub(crate) fn and(first: Operand, second: Operand, tolerance: f64, ranks: Ranks)
         sum => sum,
     };
     let roots = [larger.root()?, smaller.root()?];
-    match (roots[0].rank().min(roots[1].rank()), sum) {
-        (0, _) => Ok(DMatrix::zeros(size, size)),
-        (rank, Some(sum)) if rank == size => and_directly(sum, smaller.matrix),
-        _ => {
-            let shared = parallel_sum_root(&roots, [larger.scale, smaller.scale], tolerance)?;
-            let inner = symmetric_product(transposed(&shared), &shared)?;
-            sandwich(complement(inner), shared.transpose())
-        }
+    let [first, second] = roots.each_ref().map(DMatrix::ncols);
+    let is_definite = sum.is_some();
+    match (first.min(second), sum) {
+        (0, _) => return Ok(DMatrix::zeros(size, size)),
+        (rank, Some(sum)) if rank == size => return and_directly(sum, smaller.matrix),
+        _ => {}
     }
+    // A row that is kept for its rounding noise alone would cost the result a whole direction.
+    let threshold = tolerance.max(16.0 * (size + 8) as f64 * f64::EPSILON);
+    let margin = threshold * larger.scale + larger.neglected(first) + smaller.neglected(second);
+    let rows =
+        if first.max(second) == size || (is_definite && is_semidefinite(larger.plus(&smaller), -margin)) {
+            (0..size).collect()
+        } else {
+            independent_rows(&roots, [larger.scale, smaller.scale], threshold)?
+        };
+    drop((larger, smaller));
+    let shared = parallel_sum_root(&roots, &rows)?;
+    sandwich(complement(symmetric_product(&shared, transposed(&shared))?), shared)
 }
 
 /// `C ∧ B` from `P = C − C·S⁻¹·C`, where `S = C + B` and `C` is the smaller.
@@ -120,34 +140,34 @@ fn of_parallel_sum(parallel: DMatrix<f64>) -> Result<DMatrix<f64>> {
     Ok(result)
 }
 
-/// `H` with `H·Hᵀ = P`. For `C = F·Fᵀ`, `B = G·Gᵀ` and an orthonormal null basis `[N₁; N₂]` of `[F, G]`, it
-/// is `G·N₂`.
-fn parallel_sum_root(roots: &[PivotedCholesky; 2], scales: [f64; 2], tolerance: f64) -> Result<DMatrix<f64>> {
-    let [first, second] = roots.each_ref().map(PivotedCholesky::factor);
-    let (size, split) = first.shape();
-    let width = split + second.ncols();
-    let joined = DMatrix::from_vec(size, width, [first.as_slice(), second.as_slice()].concat());
-
+/// A largest set of linearly independent rows of `[F, G]`, with each root over the root of its scale.
+fn independent_rows(roots: &[DMatrix<f64>; 2], scales: [f64; 2], threshold: f64) -> Result<Vec<usize>> {
+    let mut gram = DMatrix::zeros(roots[0].nrows(), roots[0].nrows());
+    for (root, scale) in roots.iter().zip(scales) {
+        add_gram(gram.as_view_mut(), 1.0, (&(root / scale.sqrt())).into())?;
+    }
     // Pivoting on the rows' Gram matrix picks the rows that a pivoted QR would, with level-3 kernels.
-    let rows = if roots.iter().any(|root| root.rank() == size) {
-        joined
-    } else {
-        let mut balanced = joined.clone();
-        balanced.columns_range_mut(..split).unscale_mut(scales[0].sqrt());
-        balanced.columns_range_mut(split..).unscale_mut(scales[1].sqrt());
-        let gram = symmetric_product(&balanced, transposed(&balanced))?;
-        // A row that is kept for its rounding noise alone would cost the result a whole direction.
-        let threshold = tolerance.max(16.0 * (size + 8) as f64 * f64::EPSILON);
-        joined.select_rows(PivotedCholesky::new(gram, threshold, width)?.pivots())
-    };
-    let null = complement_basis(rows.transpose())?;
-    Ok(product(&second, null.rows_range(split..))?)
+    Ok(PivotedCholesky::new(&gram, threshold, roots[0].ncols() + roots[1].ncols())?.pivots)
+}
+
+/// `H` with `Hᵀ·H = P`. For `C = F·Fᵀ`, `B = G·Gᵀ` and an orthonormal null basis `[N₁; N₂]` of the independent
+/// `rows` of `[F, G]`, it is `(G·N₂)ᵀ`.
+fn parallel_sum_root([first, second]: &[DMatrix<f64>; 2], rows: &[usize]) -> Result<DMatrix<f64>> {
+    let ((size, split), width) = (first.shape(), first.ncols() + second.ncols());
+    let mut joined = Vec::with_capacity(width * rows.len());
+    for &row in rows {
+        for root in [first, second] {
+            joined.extend(root.as_slice().chunks_exact(size).map(|column| column[row]));
+        }
+    }
+    let null = complement_basis(DMatrix::from_vec(width, rows.len(), joined))?;
+    Ok(product(transposed(null.rows_range(split..)), transposed(second))?)
 }
 
 /// `C ∨ B = C + (I − C)·G·(I − Gᵀ·C·G)⁻¹·Gᵀ·(I − C)` with `B = G·Gᵀ`, for `tr C · tr B < ½`, which bounds the
 /// inverse. De Morgan's law would lose such conceptors against the identity.
 pub(crate) fn or_of_small(first: DMatrix<f64>, second: &Operand) -> Result<DMatrix<f64>> {
-    let root = second.root()?.factor();
+    let root = second.root()?;
     let passed = product(&first, &root)?;
     let inner = symmetric_product(transposed(&root), &passed)?;
     Ok(sandwich(complement(inner), (root - passed).transpose())? + first)

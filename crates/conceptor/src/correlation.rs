@@ -1,9 +1,11 @@
 use std::marker::PhantomData;
+use std::sync::OnceLock;
 
+use echoform_linalg::dense::mapped;
 use echoform_linalg::{Gram, Real};
 use nalgebra::{DMatrix, DMatrixView};
 
-use crate::{Conceptor, Error, Result, Spectrum, check, check_aperture};
+use crate::{Conceptor, Error, Result, check, check_aperture};
 
 /// The correlation matrix `R = X·Xᵀ / L` of `L` states, one per column. The mean is not removed.
 ///
@@ -38,6 +40,8 @@ pub fn correlation_matrix<'a, T: Real>(states: impl Into<DMatrixView<'a, T>>) ->
 pub struct Correlation<T: Real = f64> {
     size: usize,
     gram: Gram,
+    /// Of `gram`, until it takes further states. `None` if it has overflowed.
+    sum: OnceLock<Option<DMatrix<f64>>>,
     precision: PhantomData<T>,
 }
 
@@ -50,7 +54,7 @@ impl<T: Real> Correlation<T> {
         if size == 0 {
             return Err(Error::Empty("the states"));
         }
-        Ok(Self { size, gram: Gram::new(size)?, precision: PhantomData })
+        Ok(Self { size, gram: Gram::new(size)?, sum: OnceLock::new(), precision: PhantomData })
     }
 
     pub(crate) fn of(states: DMatrixView<T>) -> Result<Self> {
@@ -66,6 +70,7 @@ impl<T: Real> Correlation<T> {
     pub fn push<'a>(&mut self, states: impl Into<DMatrixView<'a, T>>) -> Result<()> {
         let states = states.into();
         check::same_size("the size of the states", self.size, states.nrows())?;
+        self.sum.take();
         self.gram.push(&[states]).map_err(|error| match error {
             echoform_linalg::Error::NonFinite { row, column, .. } => {
                 Error::NonFinite { what: "the states", row, column }
@@ -96,21 +101,25 @@ impl<T: Real> Correlation<T> {
         check_aperture("the aperture", aperture)?;
         // Rounding a state moves an eigenvalue that should be 0 only to second order.
         let noise = (4.0 * T::EPSILON).powi(2);
-        Conceptor::from_spectrum(Spectrum::of_correlation(self.mean()?, aperture, f64::EPSILON, noise)?)
+        Conceptor::of_correlation(self.mean()?, aperture, f64::EPSILON, noise)
     }
 
     /// The sum `Σ x·xᵀ` so far, unrounded.
     ///
     /// # Errors
     /// If it has overflowed.
-    pub fn sum(&self) -> Result<DMatrix<f64>> {
-        self.gram.sum().map_err(|_| Error::Overflow("the correlation matrix"))
+    pub fn sum(&self) -> Result<&DMatrix<f64>> {
+        self.sum
+            .get_or_init(|| self.gram.sum().ok())
+            .as_ref()
+            .ok_or(Error::Overflow("the correlation matrix"))
     }
 
     fn mean(&self) -> Result<DMatrix<f64>> {
         if self.samples() == 0 {
             return Err(Error::Empty("the states"));
         }
-        Ok(self.sum()? / self.samples() as f64)
+        let count = self.samples() as f64;
+        Ok(mapped(self.sum()?.clone(), |value| value / count))
     }
 }

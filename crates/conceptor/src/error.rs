@@ -91,4 +91,4 @@ pub enum Error {
 }
 
 /// The result of a fallible call in this crate.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -8,7 +8,7 @@ use nalgebra::DMatrix;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::aperture::Level;
-use crate::conceptor::{Knowledge, repaired_spectrum};
+use crate::conceptor::{INVERTIBLE, Knowledge, repaired_spectrum};
 use crate::{Conceptor, Error, Library, Result, Spectrum, check};
 
 #[derive(Serialize, Deserialize)]
@@ -80,8 +80,11 @@ impl SpectrumFile {
         if !levels.iter().all(valid) {
             return Err(Error::Damaged("a singular value and its complement are not two parts of 1"));
         }
+        // A matrix that came from an inversion differs from its spectrum by that one's condition number.
+        let condition = levels.iter().map(|level| level.blocked.recip()).fold(1.0, f64::max).min(INVERTIBLE);
+        let allowed = check::slack(size, epsilon).max(16.0 * f64::EPSILON * condition);
         let spectrum = Spectrum { axes: Arc::new(axes), levels, rest_is_open: self.rest_is_open };
-        if (spectrum.matrix()?.0 - matrix).amax() > check::slack(size, epsilon) {
+        if (spectrum.matrix()?.0 - matrix).amax() > allowed {
             return Err(Error::Damaged("its spectrum is not that of its matrix"));
         }
         Ok(spectrum)
@@ -92,13 +95,12 @@ impl<T: Real> ConceptorFile<T> {
     fn restore(self) -> Result<Conceptor<T>> {
         let matrix = from_columns("the length of a row of the conceptor", self.matrix.len(), &self.matrix)?;
         let matrix = check::symmetric("the conceptor", matrix.as_view(), 1.0)?;
-        if !(0.0..=1.0).contains(&self.error_scale) {
-            return Err(Error::Parameter {
-                name: "error_scale",
-                value: self.error_scale,
-                allowed: "from 0 to 1",
-            });
-        }
+        check::require(
+            (0.0..=1.0).contains(&self.error_scale),
+            "error_scale",
+            self.error_scale,
+            "from 0 to 1",
+        )?;
         // Only the check is wanted: a repair would change the saved bits.
         repaired_spectrum(&matrix, T::EPSILON)?;
         let spectrum = self.spectrum.map(|file| file.restore(&matrix, T::EPSILON)).transpose()?;
@@ -111,29 +113,26 @@ impl<T: Real> ConceptorFile<T> {
 }
 
 impl<T: Real> Serialize for Conceptor<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        let spectrum = match &self.spectrum {
-            Knowledge::Derived(_) => None,
-            Knowledge::Source(spectrum) => Some(SpectrumFile {
-                axes: to_columns(spectrum.axes()),
-                values: spectrum.values().collect(),
-                complements: spectrum.complements().collect(),
-                rest_is_open: spectrum.rest_is_open,
-            }),
-        };
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let spectrum = self.source().map(|spectrum| SpectrumFile {
+            axes: to_columns(spectrum.axes()),
+            values: spectrum.values().collect(),
+            complements: spectrum.complements().collect(),
+            rest_is_open: spectrum.rest_is_open,
+        });
         let matrix = to_columns(&self.matrix);
         ConceptorFile { matrix, error_scale: self.error_scale, spectrum }.serialize(serializer)
     }
 }
 
 impl<'de, T: Real> Deserialize<'de> for Conceptor<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         ConceptorFile::deserialize(deserializer)?.restore().map_err(de::Error::custom)
     }
 }
 
 impl<T: Real> Serialize for Library<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let entries = self.iter().map(|(name, conceptor, aperture)| EntryFile {
             name: name.into(),
             aperture,
@@ -145,7 +144,7 @@ impl<T: Real> Serialize for Library<T> {
 }
 
 impl<'de, T: Real> Deserialize<'de> for Library<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let file = LibraryFile::<Conceptor<T>>::deserialize(deserializer)?;
         let mut library = Self::new();
         for entry in file.entries {

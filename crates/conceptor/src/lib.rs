@@ -5,14 +5,14 @@
 //!
 //! ```
 //! use echoform_conceptor::Conceptor;
-//! use nalgebra::{dmatrix, dvector};
+//! use echoform_conceptor::nalgebra::{DMatrix, DVector};
 //!
-//! let floor = Conceptor::from_states(&dmatrix![1.0, 0.0; 0.0, 1.0; 0.0, 0.0], 10.0)?;
-//! let wall = Conceptor::from_states(&dmatrix![1.0, 0.0; 0.0, 0.0; 0.0, 1.0], 10.0)?;
+//! let floor = Conceptor::from_states(&DMatrix::from_vec(3, 2, vec![1.0, 0.0, 0.0, 0.0, 1.0, 0.0]), 10.0)?;
+//! let wall = Conceptor::from_states(&DMatrix::from_vec(3, 2, vec![1.0, 0.0, 0.0, 0.0, 0.0, 1.0]), 10.0)?;
 //!
 //! let edge = floor.and(&wall)?;
-//! assert!(edge.evidence(&dvector![1.0, 0.0, 0.0])? > 0.95);
-//! assert!(edge.evidence(&dvector![0.0, 1.0, 1.0])? < 1e-12);
+//! assert!(edge.evidence(&DVector::from(vec![1.0, 0.0, 0.0]))? > 0.95);
+//! assert!(edge.evidence(&DVector::from(vec![0.0, 1.0, 1.0]))? < 1e-12);
 //! assert!(edge.is_at_most(&floor.or(&wall)?)?);
 //! # Ok::<(), echoform_conceptor::Error>(())
 //! ```
@@ -26,6 +26,8 @@
 //! | Classes and novelty of vectors | [`VectorClassifier`] |
 //!
 //! Matrices are `f32` or `f64`. The work is done in `f64`, and ranks are judged at the caller's precision.
+//! Conceptors, libraries and classifiers serialize with serde, and are checked when they are read. They come back
+//! exactly from any format that keeps every bit: for serde_json, turn on its `float_roundtrip` feature.
 
 mod aperture;
 mod check;
@@ -41,11 +43,14 @@ mod logic;
 mod principal;
 mod spectrum;
 
-pub use aperture::{adapt_singular_value, check_aperture};
+pub use aperture::adapt_singular_value;
+#[doc(hidden)]
+pub use aperture::check_aperture;
 pub use classifier::{Aperture, Evidence, Rule, VectorClassifier, VectorSpec};
 pub use conceptor::Conceptor;
 pub use correlation::{Correlation, correlation_matrix};
 pub use echoform_linalg::Real;
 pub use error::{Error, Result};
 pub use library::Library;
+pub use nalgebra;
 pub use spectrum::Spectrum;

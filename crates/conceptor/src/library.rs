@@ -53,7 +53,7 @@ impl<T: Real> Library<T> {
 
     /// Whether a conceptor has this name.
     #[doc(alias = "has_conceptor")]
-    pub fn has(&self, name: &str) -> bool {
+    pub fn contains(&self, name: &str) -> bool {
         self.entries.contains_key(name)
     }
 
@@ -94,7 +94,7 @@ impl<T: Real> Library<T> {
     #[doc(alias = "store_conceptor")]
     pub fn store(&mut self, name: impl Into<String>, conceptor: Conceptor<T>, aperture: f64) -> Result<()> {
         let name = name.into();
-        if self.has(&name) {
+        if self.contains(&name) {
             return Err(Error::DuplicateName(name));
         }
         self.replace(name, conceptor, aperture).map(drop)
@@ -166,9 +166,7 @@ impl<T: Real> Library<T> {
         for (name, weight) in weights {
             let name = name.as_ref();
             let at = self.entries.get_index_of(name).ok_or_else(|| Error::UnknownName(name.into()))?;
-            if !weight.is_finite() {
-                return Err(Error::Parameter { name: "a morph weight", value: weight, allowed: "finite" });
-            }
+            check::require(weight.is_finite(), "a morph weight", weight, "finite")?;
             if given[at].replace(weight).is_some() {
                 return Err(Error::DuplicateName(name.into()));
             }

@@ -1,11 +1,12 @@
 //! The Boolean operations.
 
 use echoform_linalg::Real;
+use echoform_linalg::dense::complement;
 
+use crate::check::require;
 use crate::conceptor::Knowledge;
 use crate::conjunction::{self, Operand, Ranks};
-use crate::spectrum::complement;
-use crate::{Conceptor, Error, Result};
+use crate::{Conceptor, Result};
 
 impl<T: Real> Conceptor<T> {
     /// The negation `¬C = I − C`: it admits what `C` suppresses.
@@ -13,7 +14,7 @@ impl<T: Real> Conceptor<T> {
     #[must_use]
     pub fn not(&self) -> Self {
         let mut negation = Self::from_valid(complement(self.widened()), 1.0);
-        if let Knowledge::Source(spectrum) = &self.spectrum {
+        if let Some(spectrum) = self.source() {
             negation.spectrum = Knowledge::Source(spectrum.negated());
         }
         negation
@@ -48,10 +49,7 @@ impl<T: Real> Conceptor<T> {
     /// # Errors
     /// If the sizes differ, or `tolerance` is not in `[0, 1)`.
     pub fn and_with_tolerance(&self, other: &Self, tolerance: f64) -> Result<Self> {
-        if !(0.0..1.0).contains(&tolerance) {
-            let allowed = "at least 0 and below 1";
-            return Err(Error::Parameter { name: "the rank tolerance", value: tolerance, allowed });
-        }
+        require((0.0..1.0).contains(&tolerance), "the rank tolerance", tolerance, "at least 0 and below 1")?;
         self.conjunction(other, tolerance, Ranks::Always)
     }
 
@@ -82,7 +80,7 @@ impl<T: Real> Conceptor<T> {
     /// # Errors
     /// If the sizes differ.
     pub fn difference(&self, other: &Self) -> Result<Self> {
-        self.and(&other.not())
+        self.and(&Self::from_valid(complement(other.widened()), 1.0))
     }
 
     fn conjunction(&self, other: &Self, tolerance: f64, ranks: Ranks) -> Result<Self> {

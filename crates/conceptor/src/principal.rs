@@ -1,7 +1,8 @@
 //! Eigendecomposition of a nearly semidefinite matrix, in `O(N²·rank)` where the rank is low.
 
 use echoform_linalg::dense::{
-    low_rank_factor, product, range_basis, symmetric_eigen, symmetric_product, transposed,
+    largest_entry, low_rank_factor, mapped, product, range_basis, symmetric_eigen, symmetric_product,
+    transposed,
 };
 use nalgebra::DMatrix;
 
@@ -17,13 +18,24 @@ pub(crate) struct Principal {
 
 impl Principal {
     /// Eigenvalues below `negligible` times the trace may be left out.
-    pub fn of(mut matrix: DMatrix<f64>, negligible: f64) -> Result<Self> {
-        let scale = matrix.amax();
+    pub fn of(matrix: DMatrix<f64>, negligible: f64) -> Result<Self> {
+        Self::decompose(matrix, |matrix| Ok(low_rank_factor(matrix, negligible, matrix.nrows() / 2)?))
+    }
+
+    pub fn of_full_rank(matrix: DMatrix<f64>) -> Result<Self> {
+        Self::decompose(matrix, |_| Ok(None))
+    }
+
+    fn decompose(
+        matrix: DMatrix<f64>,
+        root: impl FnOnce(&DMatrix<f64>) -> Result<Option<DMatrix<f64>>>,
+    ) -> Result<Self> {
+        let scale = largest_entry(&matrix);
         if scale == 0.0 {
             return Ok(Self { axes: DMatrix::zeros(matrix.nrows(), 0), values: Vec::new(), scale });
         }
-        matrix /= scale;
-        let (values, axes) = match low_rank_factor(&matrix, negligible, matrix.nrows() / 2)? {
+        let matrix = mapped(matrix, |value| value / scale);
+        let (values, axes) = match root(&matrix)? {
             Some(factor) => {
                 let basis = range_basis(factor.clone())?;
                 let small = product(transposed(&basis), &factor)?;
@@ -33,9 +45,9 @@ impl Principal {
             }
             None => symmetric_eigen(matrix.as_view())?,
         };
-        let descending: Vec<usize> = (0..values.len()).rev().collect();
+        let descending = Vec::from_iter(axes.as_slice().rchunks(axes.nrows())).concat();
         Ok(Self {
-            axes: axes.select_columns(&descending),
+            axes: DMatrix::from_vec(axes.nrows(), values.len(), descending),
             values: values.iter().rev().copied().collect(),
             scale,
         })

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use echoform_linalg::dense::{complement_basis, symmetric_product, transposed};
+use echoform_linalg::dense::{complement, complement_basis, symmetric_product, transposed};
 use nalgebra::DMatrix;
 
 use crate::aperture::{Level, check_factor};
@@ -43,13 +43,18 @@ impl Spectrum {
         }
         let trace: f64 = principal.values.iter().sum();
         // A negative eigenvalue is noise, so it shows how large the positive noise may be.
-        let floor = (size.max(8) as f64 * f64::EPSILON * largest).max(noise * trace).max(-2.0 * smallest);
+        let floor = noise_floor(size, largest, noise * trace).max(-2.0 * smallest);
+        Ok(Self::above(floor, principal, aperture))
+    }
+
+    /// Of a correlation matrix whose eigenvalues up to `floor`, in the units of `principal`, count as 0.
+    pub(crate) fn above(floor: f64, principal: Principal, aperture: f64) -> Self {
         let level = |&value: &f64| match value > floor {
             true => Level::of_gain(value.sqrt() * principal.scale.sqrt() * aperture),
             false => Level::CLOSED,
         };
         let levels = principal.values.iter().map(level).collect();
-        Ok(Self { axes: Arc::new(principal.axes), levels, rest_is_open: false })
+        Self { axes: Arc::new(principal.axes), levels, rest_is_open: false }
     }
 
     /// Values within rounding of 0 or 1 become exactly that. Rounding near 0 is relative to the largest
@@ -103,6 +108,7 @@ impl Spectrum {
     ///
     /// # Errors
     /// If the factorisation that completes the axes fails.
+    #[doc(hidden)]
     pub fn with_closed_rest(&self) -> Result<Self> {
         let (size, mut spectrum) = (self.axes.nrows(), Self { rest_is_open: false, ..self.clone() });
         if self.rest_is_open {
@@ -140,10 +146,7 @@ impl Spectrum {
     }
 }
 
-/// `I − matrix`.
-pub(crate) fn complement(mut matrix: DMatrix<f64>) -> DMatrix<f64> {
-    // Unlike negation, subtraction from 0 leaves no −0 to be printed.
-    matrix.as_mut_slice().iter_mut().for_each(|value| *value = 0.0 - *value);
-    (0..matrix.nrows()).for_each(|at| matrix[(at, at)] += 1.0);
-    matrix
+/// The size up to which an eigenvalue of a correlation matrix may be rounding, or the `noise` of its entries.
+pub(crate) fn noise_floor(size: usize, largest: f64, noise: f64) -> f64 {
+    (size.max(8) as f64 * f64::EPSILON * largest).max(noise)
 }

@@ -10,7 +10,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let sine = |period: f64| (0..1500).map(|n| (TAU * f64::from(n) / period).sin()).collect::<Vec<_>>();
     let beat = [0.9, -0.6, 0.1, -0.9, 0.4].repeat(300);
     let memory =
-        Loading::default().fit(100, 1, [("slow", &sine(14.2)), ("fast", &sine(10.7)), ("beat", &beat)])?;
+        Loading::default().seed(1).fit([("slow", &sine(14.2)), ("fast", &sine(10.7)), ("beat", &beat)])?;
 
     for recall in memory.recall() {
         let run = memory.generate(&recall.name, Rollout::steps(48))?;

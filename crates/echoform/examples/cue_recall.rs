@@ -10,7 +10,7 @@ fn main() -> Result<(), echoform::Error> {
         ("rocking", [67.0, 62.0, 69.0].repeat(300)),
         ("leaping", [72.0, 60.0, 71.0, 62.0, 65.0].repeat(200)),
     ];
-    let memory = Loading::default().fit(100, 0, tunes.iter().map(|(name, notes)| (name, notes)))?;
+    let memory = Loading::default().fit(tunes.iter().map(|(name, notes)| (name, notes)))?;
     for (name, notes) in &tunes {
         let found = memory.autoconceptor(&Cueing::default(), &notes[..15])?;
         println!("{name} goes on {:.1?}", memory.generate(&found, found.rollout(8))?.outputs.as_slice());

@@ -23,7 +23,7 @@ fn main() -> Result<(), echoform::Error> {
     }
 
     let halfway = memory.morph([("period 8.8", 0.5), ("period 9.8", 0.5)])?;
-    let run = memory.generate_under(&halfway, Rollout::steps(5000))?.outputs;
+    let run = memory.generate(&halfway, Rollout::steps(5000))?.outputs;
     let rises = run.as_slice().windows(2).filter(|pair| pair[0] < 0.0 && pair[1] >= 0.0).count();
     println!("Halfway between 8.8 and 9.8, the period is {:.1}.", 5000.0 / rises as f64);
     Ok(())

@@ -47,8 +47,9 @@ fn recall(Trial { settings, reservoir, seed }: Trial) -> Result<Vec<Row>> {
         Settings::Published => vec![Some(PUBLISHED_APERTURE)],
     };
     let row = |aperture| {
-        let (memory, nrmse) =
-            settings.standard_feature_recall(&FeatureLoading { aperture, seed, ..Default::default() })?;
+        let mut loading = FeatureLoading::default().seed(seed);
+        loading.aperture = aperture;
+        let (memory, nrmse) = settings.standard_feature_recall(&loading)?;
         let mut weights = Vec::new();
         for (name, _) in standard_patterns().iter().filter(|_| reservoir == 0) {
             let mut sorted = memory.conceptor(name)?.to_vec();

@@ -54,9 +54,14 @@ impl Incremental {
     fn patterns(&self) -> Result<Vec<Pattern>> {
         let Some(path) = &self.patterns else { return Ok(incremental_patterns()) };
         let read = || {
-            let lists: Vec<Vec<f64>> = serde_json::from_slice(&std::fs::read(path)?)?;
+            let lists: Vec<Vec<f64>> = serde_json::from_str(
+                &encoding_rs::UTF_8.decode(&std::fs::read(path)?).0,
+            )
+            .context("it must be a JSON list of lists of numbers, such as [[0.9, -0.9, 0.2], [1, 0]]")?;
             ensure!(!lists.is_empty(), "the list is empty");
-            Ok(lists.into_iter().map(Pattern::repeating).collect::<Result<_, _>>()?)
+            let pattern =
+                |(values, number)| Pattern::repeating(values).with_context(|| format!("pattern {number}"));
+            lists.into_iter().zip(1_usize..).map(pattern).collect::<Result<_>>()
         };
         read().with_context(|| format!("cannot read the patterns in {}", path.display()))
     }

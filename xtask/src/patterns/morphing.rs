@@ -47,7 +47,7 @@ pub fn measure_periods(Trial { settings, reservoir, seed }: Trial, memory: &Memo
 pub fn measure_square(seed: u64) -> Result<Vec<SquareRow>> {
     let settings = Settings::Published;
     let memory =
-        settings.load_standard_patterns_with(&Loading::documented().aperture(SQUARE_APERTURE), seed)?;
+        settings.load_standard_patterns_with(&Loading::published().aperture(SQUARE_APERTURE), seed)?;
     let shares = || (-2..=6).map(|at| f64::from(at) * SQUARE_SPACING);
     let cell = |(across, up): (f64, f64)| {
         let weights = [(1.0 - across) * up, across * up, (1.0 - across) * (1.0 - up), across * (1.0 - up)];

@@ -13,7 +13,7 @@ use super::{Bench, Case};
 type Patterns = Vec<(&'static str, DMatrix<f64>)>;
 
 fn sizes(bench: &Bench) -> Vec<usize> {
-    if bench.quick { vec![100] } else { vec![37, 100, 333, 500] }
+    if bench.quick { vec![100] } else { vec![7, 37, 100, 333, 500, 1000] }
 }
 
 pub(super) fn and(bench: &mut Bench) -> Result<()> {

@@ -26,8 +26,13 @@ fn every_kind_of_model_from_rust_is_described() -> anyhow::Result<()> {
     let vectors = DMatrix::from_fn(3, 40, |row, column| noise(row + 3 * column));
     VectorSpec::default().fit(&vectors, &labels[..40])?.save(path("vector_classifier"))?;
     let reservoir = ReservoirSpec::new(12).build(1)?;
-    Loading::default().load_patterns(&reservoir, [("wave", &series)])?.save(path("memory"))?;
-    FeatureLoading::new(10, 30).fit([("wave", &series)])?.save(path("feature_memory"))?;
+    Loading::published().load_patterns(&reservoir, [("wave", &series)])?.save(path("memory"))?;
+    FeatureLoading::default()
+        .nodes(10)
+        .features(30)
+        .aperture(8.0)
+        .fit([("wave", &series)])?
+        .save(path("feature_memory"))?;
 
     let kinds = [
         ("regressor", "nodes"),

@@ -1,6 +1,6 @@
 //! The map from a sample to the vector that the conceptors see.
 
-use echoform_linalg::dense::{Cholesky, add_gram, product};
+use echoform_linalg::dense::{Cholesky, add_gram, mapped, product, shifted};
 use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +29,11 @@ impl Embedding {
 
     pub fn apply(&self, samples: DMatrixView<f64>) -> Result<DMatrix<f64>> {
         let samples = self.standard.as_ref().map_or_else(|| check::widen(samples), |map| map.apply(samples));
-        check::narrow_checked("a sample", whitened(self.whitening.as_ref(), samples)?)
+        let samples = match &self.whitening {
+            Some(whitening) => product(whitening, &samples)?,
+            None => samples,
+        };
+        check::narrow_checked("a sample", samples)
     }
 }
 
@@ -69,9 +73,9 @@ impl Standard {
     }
 }
 
-/// `L⁻¹` with `L·Lᵀ = W / w + I`, where `W` is the scatter within the classes, and `w` its mean eigenvalue in a
+/// `L` with `L·Lᵀ = W / w + I`, where `W` is the scatter within the classes, and `w` its mean eigenvalue in a
 /// space of `size` dimensions. `None` if no class varies.
-pub(super) fn whitening(classes: &[DMatrix<f64>], size: usize) -> Result<Option<DMatrix<f64>>> {
+pub(super) fn whitening(classes: &[DMatrix<f64>], size: usize) -> Result<Option<Cholesky>> {
     let rows = classes[0].nrows();
     let (mut scatter, mut total) = (DMatrix::zeros(rows, rows), 0.0);
     for class in classes {
@@ -87,14 +91,13 @@ pub(super) fn whitening(classes: &[DMatrix<f64>], size: usize) -> Result<Option<
     if !within.is_normal() || within < 1e-20 * total {
         return Ok(None);
     }
-    let mut inverse = DMatrix::identity(rows, rows);
-    Cholesky::new(scatter / within * size as f64 + &inverse)?.solve_lower(inverse.as_view_mut())?;
-    Ok(Some(inverse))
+    Ok(Some(Cholesky::new(shifted(mapped(scatter, |value| value / within * size as f64), 1.0))?))
 }
 
-pub(super) fn whitened(whitening: Option<&DMatrix<f64>>, samples: DMatrix<f64>) -> Result<DMatrix<f64>> {
-    Ok(match whitening {
-        Some(whitening) => product(whitening, &samples)?,
-        None => samples,
-    })
+/// `L⁻¹·samples`.
+pub(super) fn whitened(whitening: Option<&Cholesky>, mut samples: DMatrix<f64>) -> Result<DMatrix<f64>> {
+    if let Some(whitening) = whitening {
+        whitening.solve_lower(samples.as_view_mut())?;
+    }
+    Ok(samples)
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::embedding::{Embedding, Standard};
-use super::evidence::{Calibration, Filters};
+use super::evidence::Calibration;
+use super::filters::Filters;
 use super::{VectorClassifier, check_model_size};
 use crate::check::{self, require, same_size};
 use crate::file::{from_columns, to_columns};
@@ -60,7 +61,7 @@ impl ClassifierFile {
 }
 
 impl Serialize for VectorClassifier {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let file = ClassifierFile {
             features: self.embedding.features,
             standard: self.embedding.standard.clone(),
@@ -74,7 +75,7 @@ impl Serialize for VectorClassifier {
 }
 
 impl<'de> Deserialize<'de> for VectorClassifier {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         ClassifierFile::deserialize(deserializer)?.restore().map_err(de::Error::custom)
     }
 }

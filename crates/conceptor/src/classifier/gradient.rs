@@ -3,8 +3,8 @@
 use echoform_linalg::dense::symmetric_eigenvalues;
 use nalgebra::DMatrix;
 
-use super::evidence::Others;
-use super::{energy, in_parallel};
+use super::filters::Others;
+use super::in_parallel;
 use crate::Result;
 
 /// The search covers this many doublings of the aperture, from one over the length of a typical sample.
@@ -12,8 +12,8 @@ const OCTAVES: u32 = 10;
 const STEPS_PER_OCTAVE: u32 = 32;
 
 /// The positive and the negative aperture, each the mean of the classes' steepest ones.
-pub(super) fn apertures(correlations: &[DMatrix<f64>]) -> Result<[f64; 2]> {
-    let (others, energy) = (Others::new(correlations), energy(correlations));
+pub(super) fn apertures(correlations: &[DMatrix<f64>], energy: f64) -> Result<[f64; 2]> {
+    let others = Others::new(correlations);
     let pair = |own: &DMatrix<f64>| {
         let rest = if correlations.len() > 1 { others.without(own) } else { own.clone() };
         Ok([steepest(own / energy)?, steepest(rest / energy)?])

@@ -1,16 +1,19 @@
 //! Classification by the evidence that each class's conceptors give (Jaeger, 2014, §3.13).
 
+mod dual;
 mod embedding;
 mod evidence;
 mod file;
+mod filters;
 mod gradient;
 mod spec;
 mod validation;
 
-use echoform_linalg::dense::{symmetric_product, transposed};
+use echoform_linalg::dense::{mapped, symmetric_product, transposed};
 use embedding::Embedding;
-use evidence::{Calibration, Filters};
+use evidence::Calibration;
 pub use evidence::{Evidence, Rule};
+use filters::Filters;
 use nalgebra::{DMatrix, DMatrixView};
 use rayon::prelude::*;
 pub use spec::{Aperture, VectorSpec};
@@ -180,13 +183,17 @@ fn check_model_size(features: usize, classes: usize) -> Result<()> {
 }
 
 fn correlation(samples: &DMatrix<f64>) -> Result<DMatrix<f64>> {
-    let sum = symmetric_product(samples, transposed(samples))?;
-    check::narrow_checked("the correlation matrix", sum / samples.ncols() as f64)
+    let (sum, count) = (symmetric_product(samples, transposed(samples))?, samples.ncols() as f64);
+    check::narrow_checked("the correlation matrix", mapped(sum, |value| value / count))
+}
+
+fn correlations(classes: &[DMatrix<f64>]) -> Result<Vec<DMatrix<f64>>> {
+    in_parallel(classes, correlation)
 }
 
 /// The mean squared length of a sample, with every class counted alike.
-fn energy(correlations: &[DMatrix<f64>]) -> f64 {
-    correlations.iter().map(|correlation| correlation.trace() / correlations.len() as f64).sum()
+fn energy(classes: &[DMatrix<f64>]) -> f64 {
+    classes.iter().map(|class| class.norm_squared() / (class.ncols() * classes.len()) as f64).sum()
 }
 
 /// `each` of the items, on rayon's threads. The first error in their order wins.

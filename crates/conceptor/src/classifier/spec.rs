@@ -1,15 +1,20 @@
+use echoform_linalg::dense::Cholesky;
 use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
 use super::embedding::{Embedding, Standard, whitened, whitening};
-use super::evidence::{Calibration, Filters};
+use super::evidence::Calibration;
+use super::filters::Filters;
 use super::validation::{self, Choice};
-use super::{Rule, VectorClassifier, check_model_size, check_samples, correlation, energy, gradient};
+use super::{
+    Rule, VectorClassifier, check_model_size, check_samples, correlations, energy, gradient, in_parallel,
+};
 use crate::{Error, Result, check, check_aperture};
 
 /// How a classifier's apertures are chosen.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Aperture {
     /// The one with the fewest errors in five-fold cross-validation, of nine from 4 to 1,024 over the length
     /// of a typical sample.
@@ -22,9 +27,10 @@ pub enum Aperture {
     Fixed(f64),
 }
 
-/// The recipe for a [`VectorClassifier`].
+/// The recipe for a [`VectorClassifier`], which has an example.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct VectorSpec {
     /// Default: cross-validated.
     pub aperture: Aperture,
@@ -97,14 +103,19 @@ impl VectorSpec {
         samples: impl Into<DMatrixView<'a, f64>>,
         labels: &[usize],
     ) -> Result<VectorClassifier> {
-        let samples = samples.into();
+        self.plan(samples.into(), labels)?.finish()
+    }
+
+    /// The first half of [`fit`](Self::fit), for callers that compare many fits and keep one.
+    #[doc(hidden)]
+    pub fn plan(&self, samples: DMatrixView<f64>, labels: &[usize]) -> Result<Plan> {
         check::same_size("the number of labels", samples.ncols(), labels.len())?;
         check::finite("the samples", samples)?;
         let classes = labels.iter().max().map_or(0, |highest| highest.saturating_add(1));
         check_model_size(samples.nrows(), classes)?;
         let mut members = vec![Vec::new(); classes];
         labels.iter().enumerate().for_each(|(at, &label)| members[label].push(at));
-        self.train(members.iter().map(|members| samples.select_columns(members)).collect())
+        self.cross_validate(members.iter().map(|members| samples.select_columns(members)).collect())
     }
 
     /// Trains on one matrix of samples per class. A single class gives a detector of novelty.
@@ -117,18 +128,21 @@ impl VectorSpec {
         &self,
         classes: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
     ) -> Result<VectorClassifier> {
-        self.train(classes.into_iter().map(|class| class.into().into_owned()).collect())
+        self.cross_validate(classes.into_iter().map(|class| class.into().into_owned()).collect())?.finish()
     }
 
-    fn train(&self, mut classes: Vec<DMatrix<f64>>) -> Result<VectorClassifier> {
+    fn cross_validate(&self, mut classes: Vec<DMatrix<f64>>) -> Result<Plan> {
         let features = self.validate(&classes)?;
         let standard = self.standardise.then(|| Standard::learn(&classes));
         if let Some(standard) = &standard {
             classes.iter_mut().for_each(|class| *class = standard.apply(class.as_view()));
         }
         let size = classes[0].nrows();
-        let (whitening, correlations) = self.correlate(&classes, size)?;
-        let energy = energy(&correlations);
+        let (whitening, embedded) = self.whitened(&classes, size)?;
+        let energy = energy(&embedded);
+        if !energy.is_finite() {
+            return Err(Error::Overflow("the correlation matrix"));
+        }
         let allowed = "from 1e-200 to 1e200, unless they are standardised";
         check::require(
             (1e-200..=1e200).contains(&energy),
@@ -141,7 +155,7 @@ impl VectorSpec {
             Aperture::CrossValidated => {
                 (2..=10).map(|power| [2_f64.powi(power) / energy.sqrt(); 2]).collect()
             }
-            Aperture::NormGradient => vec![gradient::apertures(&correlations)?],
+            Aperture::NormGradient => vec![gradient::apertures(&correlations(&embedded)?, energy)?],
             Aperture::Fixed(aperture) => vec![[aperture; 2]],
         };
         let Choice { apertures, rule, error, novelty_unit } =
@@ -150,13 +164,7 @@ impl VectorSpec {
         let novelty_unit = novelty_unit.unwrap_or(energy / 100.0).max(energy * f64::EPSILON);
         let calibration =
             Calibration { apertures, sample_weight: self.sample_weight(&classes), rule, novelty_unit };
-        Ok(VectorClassifier {
-            filters: Filters::new(&correlations, &calibration)?,
-            embedding: Embedding { features, standard, whitening },
-            correlations,
-            calibration,
-            held_out_error: error,
-        })
+        Ok(Plan { features, standard, whitening, embedded, calibration, held_out_error: error })
     }
 
     /// Returns the number of features.
@@ -174,12 +182,15 @@ impl VectorSpec {
         Ok(features)
     }
 
-    /// The whitening, and each class's correlation after it. The samples come from a space of `size` dimensions.
-    pub(super) fn correlate(&self, classes: &[DMatrix<f64>], size: usize) -> Result<Correlated> {
+    /// The whitening, and each class after it. The samples come from a space of `size` dimensions.
+    pub(super) fn whitened(
+        &self,
+        classes: &[DMatrix<f64>],
+        size: usize,
+    ) -> Result<(Option<Cholesky>, Vec<DMatrix<f64>>)> {
         let whitening = if self.whiten { whitening(classes, size)? } else { None };
-        let of_class = |class: &DMatrix<f64>| correlation(&whitened(whitening.as_ref(), class.clone())?);
-        let correlations = super::in_parallel(classes, of_class)?;
-        Ok((whitening, correlations))
+        let classes = in_parallel(classes, |class| whitened(whitening.as_ref(), class.clone()))?;
+        Ok((whitening, classes))
     }
 
     pub(super) fn sample_weight(&self, classes: &[DMatrix<f64>]) -> f64 {
@@ -188,4 +199,33 @@ impl VectorSpec {
     }
 }
 
-type Correlated = (Option<DMatrix<f64>>, Vec<DMatrix<f64>>);
+/// A fit whose settings are chosen, and whose conceptors are yet to be formed.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Plan {
+    features: usize,
+    standard: Option<Standard>,
+    whitening: Option<Cholesky>,
+    embedded: Vec<DMatrix<f64>>,
+    calibration: Calibration,
+    pub held_out_error: Option<f64>,
+}
+
+impl Plan {
+    pub fn finish(self) -> Result<VectorClassifier> {
+        let Self { features, standard, whitening, embedded, calibration, held_out_error } = self;
+        let (size, correlations) = (embedded[0].nrows(), correlations(&embedded)?);
+        let matrix = |factor| whitened(Some(factor), DMatrix::identity(size, size));
+        Ok(VectorClassifier {
+            filters: Filters::new(&correlations, &calibration)?,
+            embedding: Embedding {
+                features,
+                standard,
+                whitening: whitening.as_ref().map(matrix).transpose()?,
+            },
+            correlations,
+            calibration,
+            held_out_error,
+        })
+    }
+}

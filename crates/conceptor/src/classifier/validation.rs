@@ -5,9 +5,11 @@ use std::borrow::Cow;
 use echoform_linalg::dense::{PivotedCholesky, symmetric_product, transposed};
 use nalgebra::DMatrix;
 
+use super::dual::Dual;
 use super::embedding::whitened;
-use super::evidence::{Calibration, Filters};
-use super::{Rule, VectorSpec, in_parallel, side_by_side};
+use super::evidence::Calibration;
+use super::filters::Filters;
+use super::{Rule, VectorSpec, correlations, in_parallel, side_by_side};
 use crate::Result;
 
 const FOLDS: usize = 5;
@@ -89,8 +91,10 @@ fn run_fold(
     if labels.is_empty() {
         return Ok(());
     }
-    let (whitening, correlations) = spec.correlate(&kept, size)?;
+    let (whitening, kept) = spec.whitened(&kept, size)?;
     let held = whitened(whitening.as_ref(), side_by_side(classes[0].nrows(), &held))?;
+    let dual = Dual::suits(&kept, &held, candidates).then(|| Dual::new(&kept, &held)).transpose()?;
+    let correlations = if dual.is_some() { Vec::new() } else { correlations(&kept)? };
     let judge = |&apertures: &[f64; 2]| {
         let calibration = Calibration {
             apertures,
@@ -98,10 +102,13 @@ fn run_fold(
             rule: RULES[0],
             novelty_unit: 1.0,
         };
-        Filters::new(&correlations, &calibration)?.evidence(&held, &calibration)
+        match &dual {
+            Some(dual) => dual.evidence(&calibration),
+            None => Filters::new(&correlations, &calibration)?.evidence(&held, &calibration),
+        }
     };
     // Large filters are made for one candidate at a time, and are parallel enough by themselves.
-    let together = if classes.len() * correlations[0].len() < 1 << 22 { candidates.len() } else { 1 };
+    let together = if correlations.len() * held.nrows().pow(2) < 1 << 22 { candidates.len() } else { 1 };
     for (candidates, tallies) in candidates.chunks(together).zip(tallies.chunks_mut(together)) {
         for (evidence, tally) in in_parallel(candidates, judge)?.into_iter().zip(tallies) {
             for (errors, rule) in tally.errors.iter_mut().zip(RULES) {
@@ -123,7 +130,7 @@ fn in_own_span(classes: &[DMatrix<f64>]) -> Result<Cow<'_, [DMatrix<f64>]>> {
     let all = side_by_side(size, classes);
     let products = symmetric_product(transposed(&all), &all)?;
     let threshold = total as f64 * f64::EPSILON * products.diagonal().max();
-    let coordinates = PivotedCholesky::new(products, threshold, total)?.factor();
+    let coordinates = PivotedCholesky::new(&products, threshold, total)?.factor;
     let mut end = 0;
     let of_class = |class: &DMatrix<f64>| {
         end += class.ncols();

@@ -222,3 +222,40 @@ fn a_stream_gives_the_bits_of_the_whole() {
     }
     assert_eq!((stream.samples(), stream.matrix().unwrap()), (700, correlation_matrix(&states).unwrap()));
 }
+
+#[test]
+fn a_graded_conceptor_of_full_rank_agrees_with_its_spectrum() {
+    let axes = Source::new(9).rotation(60);
+    let variances = Vec::from_iter((0..60).map(|at| 10_f64.powf(-f64::from(at) / 6.0)));
+    for aperture in [0.1, 2.0, 100.0, 8e3, 1e6] {
+        let found = Conceptor::from_correlation(&compose(&axes, &variances), aperture).unwrap();
+        let values = Vec::from_iter(variances.iter().map(|value| value / (value + aperture.powi(-2))));
+        let tolerance = 8.0 * f64::EPSILON * (1.0 + aperture * aperture);
+        assert_close(found.matrix(), &compose(&axes, &values), tolerance);
+        assert!(found.singular_values().iter().zip(values).all(|(a, b)| (a - b).abs() <= 4.0 * tolerance));
+        assert_eq!((rank(&found), rank(&found.not())), (60, 60));
+        assert_eq!(
+            serde_json::from_value::<Conceptor>(serde_json::to_value(&found).unwrap()).unwrap(),
+            found
+        );
+    }
+}
+
+#[test]
+fn and_of_singular_conceptors_that_span_everything_has_the_least_rank() {
+    let mut source = Source::new(10);
+    // Weak directions that nearly coincide rule out the direct formula.
+    let values = Vec::from_iter((0..70).map(|at| 0.9 * 10_f64.powf(-f64::from(at) / 10.0)));
+    let axes = [(); 2].map(|()| source.rotation(80));
+    let [first, second] = axes.each_ref().map(|axes| conceptor::<f64>(&axes.columns(0, 70).into(), &values));
+    let nulls =
+        DMatrix::from_fn(80, 80, |row, at| if at < 20 { axes[at / 10][(row, 70 + at % 10)] } else { 0.0 });
+    let shared = nulls.qr().q().columns(20, 60).into_owned();
+    let reciprocals = Vec::from_iter(values.iter().map(|value| value.recip()));
+    let [one, other] = axes.map(|axes| compose(&axes.columns(0, 70).into(), &reciprocals));
+    let inner = shared.transpose() * (one + other - DMatrix::identity(80, 80)) * &shared;
+    let (found, expected) =
+        (first.and(&second).unwrap(), &shared * inner.try_inverse().unwrap() * shared.transpose());
+    assert_close(found.matrix(), &expected, 1e-8 * expected.amax());
+    assert_eq!(rank(&found), 60);
+}

@@ -27,7 +27,7 @@ fn names_keep_their_order_and_apertures() {
     assert!(library.remove("zeta").is_some());
     assert_eq!(library.names().collect::<Vec<_>>(), ["alpha", "mid", "derived", "negated"]);
     assert_eq!((library.aperture("alpha"), library.aperture("zeta")), (Some(7.0), None));
-    assert!(library.has("mid") && !library.has("zeta") && library.get("zeta").is_none());
+    assert!(library.contains("mid") && !library.contains("zeta") && library.get("zeta").is_none());
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod accuracy;
 mod cases;
 mod errors;
+mod extremes;
 mod laws;
 mod library;
 mod random;

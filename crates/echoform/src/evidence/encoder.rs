@@ -9,6 +9,10 @@ use super::{Encoding, in_sequence};
 use crate::Result;
 use crate::error::{check_finite, require};
 use crate::esn::Scaling;
+use crate::memory::drive;
+
+/// A sequence is scaled this many steps at a time.
+const BLOCK: usize = 4096;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Encoder {
@@ -49,30 +53,36 @@ impl Encoder {
         let Encoding { parts, degree, .. } = self.encoding;
         let smooth = degree.map(|degree| polynomial_points(sequence, degree, parts));
         let sequence = smooth.as_ref().map_or(sequence, |smooth| smooth.as_view());
-        let (mut state, mut input, mut done) = (self.reservoir.state(), vec![0.0; sequence.nrows()], 0);
+        let (mut state, width) = (self.reservoir.state(), self.features() / parts);
         state.set(&self.start)?;
-        let means = sample.chunks_mut(self.features() / parts);
-        for (steps, mean) in Pooling::Segments(parts).ranges(sequence.ncols()).zip(means) {
-            let share = (steps.len() as f64).recip();
-            for step in steps {
-                // A sequence with fewer steps than parts repeats some.
-                if step == done {
-                    for (channel, value) in input.iter_mut().enumerate() {
-                        *value = (sequence[(channel, step)] - self.scaling.offset()[channel])
-                            / self.scaling.scale()[channel];
+        // The ranges of a sequence with fewer steps than parts overlap.
+        let ranges = Vec::from_iter(Pooling::Segments(parts).ranges(sequence.ncols()));
+        for start in (0..sequence.ncols()).step_by(BLOCK) {
+            let inputs =
+                DMatrix::from_fn(sequence.nrows(), BLOCK.min(sequence.ncols() - start), |channel, step| {
+                    (sequence[(channel, start + step)] - self.scaling.offset()[channel])
+                        / self.scaling.scale()[channel]
+                });
+            check_finite("the scaled input", inputs.as_view(), start)?;
+            drive(&self.reservoir, &mut state, inputs.as_view(), |first, states| {
+                let begin = start + first;
+                for (steps, mean) in ranges.iter().zip(sample.chunks_mut(width)) {
+                    let (share, (of_states, of_inputs)) =
+                        ((steps.len() as f64).recip(), mean.split_at_mut(self.start.len()));
+                    for step in steps.start.max(begin)..steps.end.min(begin + states.ncols()) {
+                        add_share(of_states, share, states.column(step - begin).as_slice());
+                        add_share(of_inputs, share, inputs.column(step - start).as_slice());
                     }
-                    check_finite("the scaled input", DMatrixView::from_slice(&input, input.len(), 1), step)?;
-                    self.reservoir.step(&mut state, &input)?;
-                    done += 1;
                 }
-                let (of_states, of_inputs) = mean.split_at_mut(self.start.len());
-                for (sums, values) in [(of_states, state.values()), (of_inputs, &input)] {
-                    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += share * value);
-                }
-            }
+                Ok(())
+            })?;
         }
         Ok(())
     }
+}
+
+fn add_share(sums: &mut [f64], share: f64, values: &[f64]) {
+    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += share * value);
 }
 
 /// Each channel's least-squares polynomial at `points` even times from the first step to the last, or at the

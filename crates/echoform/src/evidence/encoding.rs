@@ -2,8 +2,8 @@ use echoform_readout::Pooling;
 use echoform_reservoir::{Distribution, ReservoirSpec, Topology};
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::error::require;
+use crate::{Result, setters};
 
 /// The default encodings leave out the inputs where these would add more values than this to a vector.
 const MAX_INPUT_VALUES: usize = 400;
@@ -14,6 +14,7 @@ const MAX_INPUT_VALUES: usize = 400;
 /// part, the mean state and then the mean input.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Encoding {
     /// The reservoir. The [spec's seed](super::SequenceSpec::seed) is added to its own.
     pub reservoir: ReservoirSpec,
@@ -34,11 +35,7 @@ impl Encoding {
         Self { reservoir, parts, degree: None, inputs: true, random_start: false }
     }
 
-    /// Sets the [degree](field@Self::degree) of the smoothing polynomial.
-    #[must_use]
-    pub fn degree(self, degree: usize) -> Self {
-        Self { degree: Some(degree), ..self }
-    }
+    setters!(reservoir: ReservoirSpec, parts: usize, degree: usize, inputs: bool, random_start: bool);
 
     /// Jaeger's encoding of the Japanese Vowels: four points of a cubic, through ten dense nodes.
     pub fn published() -> Self {
@@ -67,6 +64,9 @@ impl Encoding {
 
     pub(super) fn validate(&self) -> Result<()> {
         Pooling::Segments(self.parts).parts()?;
+        // Refused here, before a large reservoir is built: no classifier takes a longer vector.
+        let values = self.parts as f64 * self.reservoir.nodes as f64;
+        require(values <= 16_000.0, "parts × nodes", values, "at most 16,000")?;
         let degree = self.degree.unwrap_or_default();
         require(degree <= 10, "the degree", degree as f64, "at most 10")
     }

@@ -4,11 +4,12 @@ use serde::{Deserialize, Serialize};
 use super::{Encoder, Encoding, SequenceClassifier, VectorSpec, check_sequences};
 use crate::error::check_size;
 use crate::esn::{Scale, Scaling};
-use crate::{Error, Result};
+use crate::{Error, Result, setters};
 
 /// How each channel is scaled, by the values of all training sequences together.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ChannelScale {
     /// To mean 0 and standard deviation 1.
     #[default]
@@ -20,6 +21,7 @@ pub enum ChannelScale {
 /// The recipe for a [`SequenceClassifier`], which has an example.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct SequenceSpec {
     /// The encodings to try. The one with the least held-out error is kept, and the first in a tie.
     /// Default: none, which stands for [`Encoding::candidates`].
@@ -55,23 +57,7 @@ impl SequenceSpec {
         Self { encodings: vec![encoding], ..self }
     }
 
-    /// Sets how channels are scaled.
-    #[must_use]
-    pub fn scale(self, scale: ChannelScale) -> Self {
-        Self { scale, ..self }
-    }
-
-    /// Sets the classifier of the vectors.
-    #[must_use]
-    pub fn vectors(self, vectors: VectorSpec) -> Self {
-        Self { vectors, ..self }
-    }
-
-    /// Sets the seed.
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
+    setters!(encodings: Vec<Encoding>, scale: ChannelScale, vectors: VectorSpec, seed: u64);
 
     /// Trains on sequences with one row per channel and one label each. The classes run from 0 to the highest label.
     ///
@@ -97,24 +83,34 @@ impl SequenceSpec {
             true => Encoding::candidates(channels, lengths[lengths.len() / 2]),
             false => self.encodings.clone(),
         };
-        let fit = |&encoding: &Encoding| -> Result<_> {
+        encodings.iter().try_for_each(Encoding::validate)?;
+        let plan = |encoding: Encoding| -> Result<_> {
             let encoder = Encoder::new(encoding, scaling.clone(), self.seed)?;
-            Ok(SequenceClassifier {
-                vectors: self.vectors.fit(&encoder.encode(sequences)?, labels)?,
-                encoder,
-            })
+            Ok((self.vectors.plan(encoder.encode(sequences)?.as_view(), labels)?, encoder))
         };
-        let error = |model: &SequenceClassifier| model.vectors.held_out_error().unwrap_or_default();
-        encodings[1..].iter().try_fold(fit(&encodings[0])?, |best, encoding| {
-            Ok(std::cmp::min_by(best, fit(encoding)?, |a, b| error(a).total_cmp(&error(b))))
-        })
+        let mut best = plan(encodings[0])?;
+        for &encoding in &encodings[1..] {
+            // A tie goes to the first, so nothing can beat a fit without errors.
+            if best.0.held_out_error.is_none_or(|error| error == 0.0) {
+                break;
+            }
+            let next = plan(encoding)?;
+            if next.0.held_out_error < best.0.held_out_error {
+                best = next;
+            }
+        }
+        Ok(SequenceClassifier { vectors: best.0.finish()?, encoder: best.1 })
     }
 }
 
 impl ChannelScale {
     fn learn(self, sequences: &[DMatrixView<f64>]) -> Result<Scaling> {
         let channels = sequences[0].nrows();
-        let values: Vec<f64> = sequences.iter().flatten().copied().collect();
+        let mut values = Vec::with_capacity(sequences.iter().map(|sequence| sequence.len()).sum());
+        for step in sequences.iter().flat_map(|sequence| sequence.column_iter()) {
+            values.extend_from_slice(step.as_slice());
+        }
+
         let steps = DMatrix::from_vec(channels, values.len() / channels, values);
         if self == Self::Standard {
             return Scaling::learn(Scale::Standard, &steps);

@@ -1,37 +1,14 @@
-//! Incremental loading (Jaeger, 2014, §3.11).
+//! The recipe for adding a pattern, and its outcome.
 
-use echoform_conceptor::{Conceptor, check_aperture};
-use echoform_linalg::dense::product;
-use echoform_reservoir::{Distribution, random};
-use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::drift::STEPS;
-use super::drive::wash_out;
-use super::history::Loaded;
-use super::loading::{SEARCHED, check_regressions};
-use super::recall::Trial;
-use super::regression::{Driven, Problem, Sums, regress};
-use super::reservoirs::GOOD_ENOUGH;
-use super::signal::{self, Scaling, named};
-use super::{Memory, Recall, Signal, convert};
-use crate::error::require;
-use crate::{Error, Real, Result, conceptor};
+use super::Recall;
+use crate::setters;
 
-/// A full memory needs smaller penalties than it was loaded with. These factors are tried in turn.
-const RELAXATIONS: [f64; 3] = [1.0, 1e-2, 1e-4];
-/// The penalties are not relaxed further once every error is below this.
-const EXACT_ENOUGH: f64 = 5e-4;
-/// A pattern's orbit can be unstable by chance. Driving harder or softer gives it another one.
-const GAINS: [f64; 10] = [1.0, 1.4, 0.7, 2.0, 1.2, 1.7, 0.85, 2.4, 2.8, 3.3];
-/// Two states this close are the same for loading.
-const FORGOTTEN: f64 = 1e-4;
-/// A response of twice the pattern's period takes twice the room, and any one start misses it half the time.
-const STARTS: usize = 8;
-
-/// How [`Memory::add_pattern`] changes the weights.
+/// How [`Memory::add_pattern`](super::Memory::add_pattern) changes the weights.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Method {
     /// Solves loading's regressions again from their sums over all patterns, as if all had been loaded at once.
     /// Where recall needs it, the penalties fall by up to 1e4, and the new pattern drives with another gain.
@@ -41,9 +18,10 @@ pub enum Method {
     FreeSpace,
 }
 
-/// The recipe for adding one pattern to a memory. [`Memory::add_pattern`] has an example.
+/// The recipe for adding one pattern to a memory. [`Memory::add_pattern`](super::Memory::add_pattern) has an example.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Adding {
     /// Default: joint.
     pub method: Method,
@@ -51,8 +29,9 @@ pub struct Adding {
     pub aperture: Option<f64>,
     /// Default: `None`, for that of the memory's [`Loading`](super::Loading).
     pub washout: Option<usize>,
-    /// The largest [recall error](super::recall_error) that the new pattern may have, and the most by which an earlier
-    /// one may have moved since it was loaded. Chaotic signals need more. Default: 0.05.
+    /// The largest [recall error](super::recall_error) that the new pattern may have, and the most by which an
+    /// earlier one may have moved since it was loaded. A chaotic or noisy pattern gets the same allowance as in
+    /// [loading](field@super::Loading::tolerance). Default: 0.05.
     pub tolerance: f64,
 }
 
@@ -68,23 +47,7 @@ impl Adding {
         Self { method: Method::FreeSpace, ..Self::default().aperture(1000.0).tolerance(f64::MAX) }
     }
 
-    /// Fixes the aperture.
-    #[must_use]
-    pub fn aperture(self, aperture: f64) -> Self {
-        Self { aperture: Some(aperture), ..self }
-    }
-
-    /// Sets the washout.
-    #[must_use]
-    pub fn washout(self, washout: usize) -> Self {
-        Self { washout: Some(washout), ..self }
-    }
-
-    /// Sets the [tolerance](field@Self::tolerance).
-    #[must_use]
-    pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
-    }
+    setters!(method: Method, aperture: f64, washout: usize, tolerance: f64);
 }
 
 /// What adding a pattern did.
@@ -93,207 +56,10 @@ impl Adding {
 pub struct Added {
     /// How well the new pattern is recalled.
     pub recall: Recall,
-    /// The memory's [quota](Memory::quota) now.
+    /// The memory's [quota](super::Memory::quota) now.
     pub quota: f64,
     /// The part of it that this pattern took.
     pub quota_taken: f64,
     /// The most by which an earlier pattern has moved since it was loaded, as a recall error.
     pub drift: f64,
-}
-
-/// A memory with the new pattern in it.
-struct Attempt<T: Real> {
-    memory: Memory<T>,
-    recall: Recall,
-    /// The earlier pattern that moved most, and by how much.
-    moved: (String, f64),
-}
-
-impl<T: Real> Attempt<T> {
-    fn worst(&self) -> f64 {
-        self.recall.error.max(self.moved.1)
-    }
-}
-
-/// The new pattern, and what it left in the reservoir.
-struct Newcomer<'a, T: Real> {
-    name: &'a str,
-    signal: &'a DMatrix<T>,
-    conceptor: Conceptor<T>,
-    driven: Driven<T>,
-}
-
-impl<T: Real> Memory<T> {
-    /// The share of state space that the loaded patterns use: `tr(A) / N`, with `A = S·(S + λ·I)⁻¹` for their
-    /// summed `S = Σ x·xᵀ` and the recurrent penalty `λ`. `A` is the OR of their conceptors, each at aperture
-    /// `√(samples / λ)`. A pattern of period `p` takes at most `p / N`.
-    ///
-    /// # Errors
-    /// Only if the sums in a file were edited into nonsense.
-    pub fn quota(&self) -> Result<f64> {
-        Ok((1.0 - self.history.free_space(self.nodes())?.trace() / self.nodes() as f64).clamp(0.0, 1.0))
-    }
-
-    /// Loads one more pattern, without the earlier ones' data. Their conceptors stay as they are.
-    ///
-    /// Every pattern is then recalled as a test. For the earlier ones, [`recall`](Self::recall) gives their first
-    /// error plus the distance that they have moved.
-    ///
-    /// ```
-    /// use echoform::memory::{Adding, Loading};
-    ///
-    /// let reservoir = Loading::reservoir(50, 1).build(1)?;
-    /// let (first, second) = ([0.9, -0.6, 0.1].repeat(300), [0.2, 0.8, -0.9, -0.3, 0.5].repeat(200));
-    /// let mut memory = Loading::default().load_patterns(&reservoir, [("first", &first)])?;
-    /// let added = memory.add_pattern(&Adding::default(), "second", &second)?;
-    /// assert!(added.recall.error < 0.01 && (added.quota_taken - 5.0 / 50.0).abs() < 0.01);
-    /// # Ok::<(), echoform::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// [`Error::DoesNotFit`] if a test is above the tolerance. Also if a setting is out of range; the name is
-    /// taken; the signal is empty, not finite, of the wrong width or no longer than the washout; or the readout
-    /// was [replaced](Self::train_readout). The memory is always left as it was.
-    pub fn add_pattern<'a>(
-        &mut self,
-        adding: &Adding,
-        name: &str,
-        signal: impl Into<Signal<'a, T>>,
-    ) -> Result<Added> {
-        let (Signal(signal), washout) = (signal.into(), adding.washout.unwrap_or(self.history.washout));
-        self.check_addition(adding, name, washout)?;
-        signal::check(&self.reservoir, signal, washout).map_err(named(name))?;
-        let mut base = self.with_references(adding.tolerance)?;
-        if base.history.rescale && base.starts.is_empty() {
-            base.scaling = Scaling::spanning(signal.nrows(), &[(name.into(), signal)]);
-        }
-        let best =
-            base.best_attempt(adding, name, &base.scaling.apply(signal), washout).map_err(named(name))?;
-        let (error, quota, tolerance) = (best.worst(), best.memory.quota()?, adding.tolerance);
-        if error > tolerance {
-            let victim = if best.moved.1 > best.recall.error { best.moved.0 } else { name.into() };
-            return Err(Error::DoesNotFit { name: name.into(), victim, error, tolerance, quota });
-        }
-        let quota_taken = (quota - self.quota()?).max(0.0);
-        *self = best.memory;
-        Ok(Added { recall: best.recall, quota, quota_taken, drift: best.moved.1 })
-    }
-
-    fn check_addition(&self, adding: &Adding, name: &str, washout: usize) -> Result<()> {
-        require(adding.tolerance > 0.0, "tolerance", adding.tolerance, "above 0")?;
-        check_aperture("the aperture", adding.aperture.unwrap_or(1.0))?;
-        check_regressions(washout, self.history.penalties)?;
-        if self.library.has(name) {
-            return Err(conceptor::Error::DuplicateName(name.into()).into());
-        }
-        if self.history.readout_is_trained {
-            return Err(Error::Unsupported("add all patterns before training another readout"));
-        }
-        Ok(())
-    }
-
-    fn best_attempt(
-        &self,
-        adding: &Adding,
-        name: &str,
-        signal: &DMatrix<T>,
-        washout: usize,
-    ) -> Result<Attempt<T>> {
-        let tries = if adding.method == Method::Joint { usize::MAX } else { 1 };
-        let with_gain = |gain: f64| {
-            let mut driven = Driven::new(&self.reservoir, &(signal * T::of(gain)), washout)?;
-            // The readout must still give the pattern itself.
-            driven.sums.current.rows_range_mut(self.nodes()..).unscale_mut(gain);
-            driven.sums.current.columns_range_mut(self.nodes()..).unscale_mut(gain);
-            let conceptor = driven.correlation.conceptor(adding.aperture.unwrap_or(1.0))?;
-            let new = Newcomer { name, signal, conceptor, driven };
-            first_good(&RELAXATIONS, tries, EXACT_ENOUGH.min(adding.tolerance), adding.tolerance, |factor| {
-                self.attempt(adding, &new, factor)
-            })
-        };
-        let gains = if tries > 1 { self.ranked_gains(signal, washout)? } else { vec![1.0] };
-        first_good(&gains, tries, GOOD_ENOUGH.min(adding.tolerance), adding.tolerance, with_gain)
-    }
-
-    fn attempt(&self, adding: &Adding, new: &Newcomer<T>, relaxation: f64) -> Result<Attempt<T>> {
-        let mut memory = self.clone();
-        memory.history.sums += &new.driven.sums;
-        let penalties = self.history.penalties.map(|penalty| penalty * relaxation);
-        let [recurrent, readout] = match adding.method {
-            Method::Joint => memory.history.sums.solve(&self.reservoir, penalties)?,
-            Method::FreeSpace => self.corrected_in_free_space(&new.driven.sums)?,
-        };
-        (memory.recurrent, memory.readout) = (convert(&recurrent), self.scaling.readout(readout.clone())?);
-        let moved = memory.measure_drift()?;
-
-        let (conceptor, start) = (&new.conceptor, &new.driven.last_state);
-        let trial = Trial { memory: &memory, readout: &readout, conceptor, start, steps: STEPS };
-        let (factor, error) =
-            trial.best(new.signal, if adding.aperture.is_some() { &[1.0] } else { &SEARCHED })?;
-        let recall =
-            Recall { name: new.name.into(), aperture: adding.aperture.unwrap_or(1.0) * factor, error };
-        memory.library.store(new.name, conceptor.adapt_aperture(factor)?, recall.aperture)?;
-        memory.starts.insert(new.name.into(), start.clone());
-        memory.history.loaded.push(Loaded::new(new.name));
-        memory.recall.push(recall.clone());
-        Ok(Attempt { memory, recall, moved })
-    }
-
-    fn corrected_in_free_space(&self, new: &Sums) -> Result<[DMatrix<f64>; 2]> {
-        let (free, penalties) = (self.history.free_space(self.nodes())?, self.history.penalties);
-        let corrected = |weights: DMatrix<f64>, (states, targets): Problem, penalty| -> Result<_> {
-            Ok(regress(&product(&free, &states)?, &(targets - product(&weights, &states)?), penalty)?
-                + weights)
-        };
-        Ok([
-            corrected(convert(&self.recurrent), new.recurrent_problem(&self.reservoir)?, penalties[0])?,
-            corrected(self.scaling.weights(&self.readout), new.readout_problem(self.nodes())?, penalties[1])?,
-        ])
-    }
-
-    /// First the gains under which the reservoir forgets its start within the washout, and then the nearest to
-    /// that. What is left of a start would take up room, and spoil the conceptor.
-    fn ranked_gains(&self, signal: &DMatrix<T>, washout: usize) -> Result<Vec<f64>> {
-        let (mut gaps, mut rng) = (Vec::new(), random::stream(0, "starts"));
-        let mut draw = || Vec::from_iter((0..self.nodes()).map(|_| Distribution::Uniform.sample(&mut rng)));
-        let starts: [_; STARTS] = std::array::from_fn(|_| draw());
-        for gain in GAINS {
-            let lead = signal.columns(0, washout) * T::of(gain);
-            let (rest, mut gap) = (wash_out(&self.reservoir, None, &lead, washout)?.0, 0.0);
-            for start in &starts {
-                let (other, _) = wash_out(&self.reservoir, Some(start), &lead, washout)?;
-                gap = rest
-                    .values()
-                    .iter()
-                    .zip(other.values())
-                    .map(|(&a, &b)| (a - b).widen().abs())
-                    .fold(gap, f64::max);
-            }
-            gaps.push((gain, gap));
-        }
-        gaps.sort_by(|a, b| a.1.max(FORGOTTEN).total_cmp(&b.1.max(FORGOTTEN)));
-        Ok(gaps.into_iter().map(|(gain, _)| gain).collect())
-    }
-}
-
-/// Tries at most `tries` settings, until one is `good`. A later one must halve the error, unless that is above
-/// the `tolerance`.
-fn first_good<T: Real>(
-    settings: &[f64],
-    tries: usize,
-    good: f64,
-    tolerance: f64,
-    attempt: impl Fn(f64) -> Result<Attempt<T>>,
-) -> Result<Attempt<T>> {
-    let mut best = attempt(settings[0])?;
-    for &setting in settings.iter().take(tries).skip(1) {
-        if best.worst() <= good {
-            break;
-        }
-        let next = attempt(setting)?;
-        if next.worst() < best.worst() * if best.worst() > tolerance { 1.0 } else { 0.5 } {
-            best = next;
-        }
-    }
-    Ok(best)
 }

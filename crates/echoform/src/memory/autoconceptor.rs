@@ -1,97 +1,19 @@
 //! Conceptors that a memory finds for itself, from a cue (Jaeger, 2014, §3.14).
 
-use echoform_conceptor::{Conceptor, check_aperture};
+use echoform_conceptor::Conceptor;
 use echoform_linalg::dense::{product, transposed};
 use echoform_reservoir::{Distribution, Reservoir, State, random};
 use nalgebra::{DMatrix, DMatrixView, DVector};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use super::cue::{SHIFTS, best_match, continuation};
+use super::cue::{SHIFTS, continuation};
 use super::generator::cell;
-use super::{Filter, Memory, Rollout, Signal, convert};
-use crate::error::require;
+use super::matching::best_match;
+use super::{Cueing, Filter, Memory, Rollout, Signal, convert};
 use crate::{Error, Real, Result};
 
 /// The steps between the end of adaptation and the run that is compared with the cue.
 const SETTLING: usize = 100;
-
-/// The recipe for an [`Autoconceptor`].
-///
-/// The cue drives the reservoir, and its states give a first conceptor. The memory then runs freely, while
-/// `C ← C + (rate / N)·((x − C·x)·xᵀ − α⁻²·C)` sharpens it. Of all apertures and washouts, the one whose run
-/// matches the cue best is kept.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Cueing {
-    /// The apertures to try: up to 100, each at least 1. Default: 5, 15, 50 and 200.
-    pub apertures: Vec<f64>,
-    /// The leading steps of the cue that only drive. Default: `None`, to try a third, a half and two thirds.
-    pub washout: Option<usize>,
-    /// If set, the first conceptor grows from 0 by the rule at this rate. Default: `None`, for the exact
-    /// conceptor of the cue's states, to which that would converge.
-    pub cue_rate: Option<f64>,
-    /// The rate in the free run, from 0 to 2. Default: 1.
-    pub rate: f64,
-    /// The steps of adaptation in the free run, up to 1,000,000. Default: 300.
-    pub steps: usize,
-    /// The standard deviation of noise on every node during those steps, to test robustness. Default: 0.
-    pub noise: f64,
-    /// The source of that noise. Default: 0.
-    pub seed: u64,
-}
-
-impl Default for Cueing {
-    fn default() -> Self {
-        let apertures = vec![5.0, 15.0, 50.0, 200.0];
-        Self { apertures, washout: None, cue_rate: None, rate: 1.0, steps: 300, noise: 0.0, seed: 0 }
-    }
-}
-
-impl Cueing {
-    /// Jaeger's settings: aperture 100, and growth from 0 at rate 2 after a washout of 20 steps.
-    pub fn published() -> Self {
-        Self { cue_rate: Some(2.0), ..Self::default().aperture(100.0).washout(20) }
-    }
-
-    /// Fixes the aperture.
-    #[must_use]
-    pub fn aperture(self, aperture: f64) -> Self {
-        Self { apertures: vec![aperture], ..self }
-    }
-
-    /// Fixes the washout.
-    #[must_use]
-    pub fn washout(self, washout: usize) -> Self {
-        Self { washout: Some(washout), ..self }
-    }
-
-    /// Sets the steps of adaptation.
-    #[must_use]
-    pub fn steps(self, steps: usize) -> Self {
-        Self { steps, ..self }
-    }
-
-    /// Sets the [noise](field@Self::noise) and its seed.
-    #[must_use]
-    pub fn noise(self, noise: f64, seed: u64) -> Self {
-        Self { noise, seed, ..self }
-    }
-
-    fn validate(&self) -> Result<()> {
-        let count = self.apertures.len();
-        require((1..=100).contains(&count), "the number of apertures", count as f64, "from 1 to 100")?;
-        for &aperture in &self.apertures {
-            check_aperture("the aperture", aperture)?;
-            require(aperture >= 1.0, "the aperture", aperture, "at least 1")?;
-        }
-        for (name, rate) in [("cue_rate", self.cue_rate.unwrap_or_default()), ("rate", self.rate)] {
-            require((0.0..=2.0).contains(&rate), name, rate, "from 0 to 2")?;
-        }
-        require(self.steps <= 1_000_000, "steps", self.steps as f64, "at most 1,000,000")?;
-        require((0.0..=1e6).contains(&self.noise), "noise", self.noise, "from 0 to 1e6")
-    }
-}
 
 /// A filter that a memory found from a cue. [`Memory::autoconceptor`] has an example.
 #[derive(Debug, Clone, PartialEq)]
@@ -129,7 +51,7 @@ impl<T: Real> Memory<T> {
     /// use echoform::memory::{Cueing, Loading, recall_error};
     ///
     /// let (waltz, march) = ([0.9, -0.6, 0.1].repeat(300), [0.8, -0.9, 0.3, -0.2].repeat(200));
-    /// let memory = Loading::default().fit(100, 0, [("waltz", &waltz), ("march", &march)])?;
+    /// let memory = Loading::default().fit([("waltz", &waltz), ("march", &march)])?;
     /// let found = memory.autoconceptor(&Cueing::default(), &march[..15])?;
     /// let run = memory.generate(&found, found.rollout(100))?;
     /// assert!(recall_error(&march, &run.outputs)? < 0.05);
@@ -151,7 +73,10 @@ impl<T: Real> Memory<T> {
             recurrent: convert(&self.recurrent),
             readout: self.scaling.weights(&self.readout),
         };
-        let states = convert(&self.reservoir.run(&mut self.reservoir.state(), &cue)?);
+        // A pattern is found only under the gain that it was loaded with.
+        let drive =
+            |gain| Ok(convert(&self.reservoir.run(&mut self.reservoir.state(), &(&cue * T::of(gain)))?));
+        let states = self.history.gains().into_iter().map(drive).collect::<Result<Vec<_>>>()?;
         let Autoconceptor { matrix, aperture, mismatch, state } =
             network.search(cueing, &convert(&cue), &states)?;
         Ok(Autoconceptor { matrix: convert(&matrix), aperture, mismatch, state })
@@ -195,12 +120,14 @@ struct Outcome<'a> {
 }
 
 impl Network {
-    fn search(&self, cueing: &Cueing, cue: &DMatrix<f64>, states: &DMatrix<f64>) -> Result<Autoconceptor> {
+    fn search(&self, cueing: &Cueing, cue: &DMatrix<f64>, runs: &[DMatrix<f64>]) -> Result<Autoconceptor> {
         let steps = cue.ncols();
         let mut washouts =
             cueing.washout.map_or(vec![steps / 3, steps / 2, 2 * steps / 3], |given| vec![given]);
         washouts.dedup();
-        let spans = washouts.iter().map(|&washout| self.span(states.columns_range(washout..)));
+        let spans = runs
+            .iter()
+            .flat_map(|states| washouts.iter().map(|&washout| self.span(states.columns_range(washout..))));
         let spans = spans.collect::<Result<Vec<_>>>()?;
         let settings =
             spans.iter().flat_map(|span| cueing.apertures.iter().map(move |&aperture| (span, aperture)));

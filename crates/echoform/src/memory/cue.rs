@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
-use super::recall::{normalised, squared_distance, variance};
+use super::matching::best_match;
 use super::signal::{self, Signal};
 use super::{Memory, Rollout, Start, convert, convert_slice};
 use crate::error::require;
@@ -36,18 +36,6 @@ pub(super) fn continuation(state: &[f64], steps: usize) -> Rollout {
     Rollout::steps(steps).washout(0).start(Start::State(state.to_vec()))
 }
 
-/// The NRMSE of `cue` at its best place in `run`, and the step of `run` at which it ends there. Both are scaled.
-pub(super) fn best_match(cue: &DMatrix<f64>, run: &DMatrix<f64>) -> (f64, usize) {
-    let (mut least, mut best) = (f64::INFINITY, 0);
-    for shift in 0..=run.ncols() - cue.ncols() {
-        let distance = squared_distance(cue.as_slice(), &run.as_slice()[shift * run.nrows()..], least);
-        if distance < least {
-            (least, best) = (distance, shift);
-        }
-    }
-    (normalised(least / cue.ncols() as f64, variance(cue)), best + cue.ncols() - 1)
-}
-
 impl<T: Real> Memory<T> {
     /// Finds the pattern in the library whose recall matches `cue` best. This stands far more noise in the cue
     /// than an [`autoconceptor`](Self::autoconceptor), but takes a free run for each pattern.
@@ -55,7 +43,7 @@ impl<T: Real> Memory<T> {
     /// ```
     /// # use echoform::memory::Loading;
     /// let (waltz, march) = ([0.9, -0.6, 0.1].repeat(300), [0.8, -0.9, 0.3, -0.2].repeat(200));
-    /// let memory = Loading::default().fit(50, 0, [("waltz", &waltz), ("march", &march)])?;
+    /// let memory = Loading::default().nodes(50).fit([("waltz", &waltz), ("march", &march)])?;
     /// let found = memory.recognise(&vec![0.0, 1.1, -0.5, 0.3, 0.7])?;
     /// assert_eq!(found.name, "waltz");
     /// assert!((memory.generate(&found.name, found.rollout(10))?.outputs[0] + 0.6_f64).abs() < 0.01);
@@ -76,7 +64,7 @@ impl<T: Real> Memory<T> {
             Ok(Some(Recognised {
                 name: name.into(),
                 mismatch,
-                state: convert_slice(run.states.column(end).as_slice()),
+                state: convert_slice(run.state(end)?.as_slice()),
             }))
         };
         let found: Vec<_> = Vec::from_iter(self.library.names()).par_iter().map(judge).collect();

@@ -3,8 +3,8 @@
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
-use super::cue::best_match;
-use super::reservoirs::GOOD_ENOUGH;
+use super::matching::best_match;
+use super::recall::GOOD_ENOUGH;
 use super::rollout::DEFAULT_WASHOUT;
 use super::{Memory, Rollout, convert, recall_error};
 use crate::{Error, Real, Result};
@@ -39,8 +39,8 @@ impl<T: Real> Memory<T> {
     /// A copy in which every loaded pattern that is still in the library has a reference, unless it diverges.
     pub(super) fn with_references(&self, tolerance: f64) -> Result<Self> {
         let mut copy = self.clone();
-        copy.history.loaded.retain(|loaded| self.library.has(&loaded.name));
-        copy.recall.retain(|recall| self.library.has(&recall.name));
+        copy.history.loaded.retain(|loaded| self.library.contains(&loaded.name));
+        copy.recall.retain(|recall| self.library.contains(&recall.name));
         for loaded in &mut copy.history.loaded {
             // A pattern whose conceptor was replaced must not count against every later addition.
             if let Some(reference) = &loaded.reference

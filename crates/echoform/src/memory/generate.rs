@@ -1,10 +1,10 @@
 //! A memory's free runs.
 
 use echoform_linalg::first_non_finite;
-use echoform_reservoir::Packed;
 use nalgebra::DMatrixView;
 
 use super::generator::{cell, first_update};
+use super::strips::{Factored, Strips};
 use super::{Filter, Generated, Generator, Memory, Rollout, Start};
 use crate::error::{check_size, require};
 use crate::{Error, Real, Result, conceptor};
@@ -81,10 +81,10 @@ impl<T: Real> Memory<T> {
         let mut current = checked_weights(0)?;
         let first = self.library.morph(names.iter().zip(current.as_ref().iter().copied()))?;
         self.check_filter(first.as_view())?;
-        let pack = |name: &str| Ok(Packed::from_dense(self.library.require(name)?.matrix())?);
-        let conceptors = names.iter().map(|name| pack(name.as_ref())).collect::<Result<Vec<_>>>()?;
+        let pack = |name: &str| Factored::new(self.library.require(name)?.matrix());
+        let mut conceptors = names.iter().map(|name| pack(name.as_ref())).collect::<Result<Vec<_>>>()?;
 
-        let (cell, recurrent) = (cell(&self.reservoir)?, Packed::from_dense(&self.recurrent)?);
+        let (cell, mut recurrent) = (cell(&self.reservoir)?, Strips::new(&self.recurrent)?);
         let mut state = first_update(self, &self.start_state(&rollout.start, None, first.as_view())?)?;
         let (mut filtered, mut term) = (vec![T::zero(); self.nodes()], vec![T::zero(); self.nodes()]);
         let mut states = Vec::with_capacity(rollout.steps * self.nodes());
@@ -94,7 +94,7 @@ impl<T: Real> Memory<T> {
             }
             filtered.fill(T::zero());
             for (conceptor, &weight) in
-                conceptors.iter().zip(current.as_ref()).filter(|(_, weight)| **weight != 0.0)
+                conceptors.iter_mut().zip(current.as_ref()).filter(|(_, weight)| **weight != 0.0)
             {
                 conceptor.multiply(state.values(), &mut term)?;
                 filtered.iter_mut().zip(&term).for_each(|(sum, &value)| *sum += T::of(weight) * value);
@@ -108,7 +108,7 @@ impl<T: Real> Memory<T> {
                 .and_then(|()| cell.step(&mut state, &term))
                 .map_err(|_| Error::Unbounded { step })?;
         }
-        Generated::new(&self.readout, states)
+        Generated::new(&self.readout, states, None)
     }
 
     fn settled(&self, filter: Filter<T>, rollout: &Rollout) -> Result<Generator<T>> {

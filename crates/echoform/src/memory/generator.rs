@@ -1,48 +1,32 @@
 //! The free run under a fixed matrix.
 
-use echoform_linalg::dense::{low_rank_factor, product};
+use std::sync::Arc;
+
+use echoform_linalg::dense::product;
 use echoform_readout::Readout;
 use echoform_reservoir::{Packed, Reservoir, State};
 use nalgebra::{DMatrix, DMatrixView};
 
 use super::drive::BLOCK;
 use super::rollout::check_steps;
-use super::strips::Strips;
+use super::strips::{Strips, thin_root};
 use super::sweep::Energy;
-use super::{Memory, convert, convert_slice};
-use crate::error::require;
+use super::{Generated, Memory, convert, convert_slice};
 use crate::{Error, Real, Result};
-
-/// What a free run gives, with one column per step.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Generated<T: Real = f64> {
-    /// The outputs `y`.
-    pub outputs: DMatrix<T>,
-    /// The filtered states `x`.
-    pub states: DMatrix<T>,
-}
-
-impl<T: Real> Generated<T> {
-    pub(super) fn check_fits(nodes: usize, outputs: usize, steps: usize) -> Result<()> {
-        require(steps >= 1, "steps", 0.0, "at least 1")?;
-        let values = steps as f64 * (nodes + outputs) as f64;
-        require(
-            values <= 1e9,
-            "(nodes + outputs) × steps",
-            values,
-            "at most 1e9 in one call; use a generator",
-        )
-    }
-
-    pub(super) fn new(readout: &Readout, states: Vec<T>) -> Result<Self> {
-        let states = DMatrix::from_vec(readout.features(), states.len() / readout.features(), states);
-        Ok(Self { outputs: readout.apply(&states)?, states })
-    }
-}
 
 /// A free run that goes on piece by piece, for streams of any length. Made by [`Memory::generator`].
 ///
 /// The pieces follow the orbit of one long run exactly, also where it is chaotic.
+///
+/// ```
+/// use echoform::memory::{Loading, Start};
+///
+/// let beat = [0.9, -0.6, 0.1].repeat(300);
+/// let mut generator = Loading::default().fit([("beat", &beat)])?.generator("beat", &Start::Stored)?;
+/// generator.skip(1000)?;
+/// assert!(f64::abs(generator.run(1)?.outputs[0] + 0.6) < 0.01);
+/// # Ok::<(), echoform::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Generator<T: Real = f64> {
     // The filter is split as C = up·down, with `None` for the identity. With W·up formed once,
@@ -52,6 +36,7 @@ pub struct Generator<T: Real = f64> {
     /// `W·up`.
     weights: Strips<T>,
     cell: Reservoir<T>,
+    /// Acts on what is recorded: the coordinates where `up` is deferred, and otherwise `x`.
     readout: Readout,
     /// The next unfiltered state `z`.
     state: State<T>,
@@ -68,15 +53,15 @@ enum Up<T: Real> {
     Identity,
     /// A leak needs `x` for the next step.
     EachStep(Strips<T>),
-    /// Otherwise a whole block of `x` is one matrix product.
-    Deferred(DMatrix<f64>),
+    /// Otherwise `x` is formed only on request.
+    Deferred(Arc<DMatrix<f64>>),
 }
 
 impl<T: Real> Generator<T> {
     pub(super) fn new(memory: &Memory<T>, filter: DMatrixView<T>, start: &[T]) -> Result<Self> {
         let (nodes, leaky) = (memory.nodes(), memory.reservoir.dynamics().leak < 1.0);
         let filter: DMatrix<f64> = convert(&filter.into_owned());
-        let (down, up) = match low_rank_factor(&filter, T::EPSILON / 2.0, nodes / 2)? {
+        let (down, up) = match thin_root::<T>(&filter)? {
             Some(factor) => (Some(factor.transpose()), Some(factor)),
             None if leaky => (Some(filter), None),
             None => (None, Some(filter)),
@@ -88,8 +73,15 @@ impl<T: Real> Generator<T> {
             Some(up) => {
                 let weights = pack(&product(&convert(&memory.recurrent), &up)?)
                     .map_err(|_| Error::Unbounded { step: 0 })?;
-                (weights, if leaky { Up::EachStep(pack(&up)?) } else { Up::Deferred(up) })
+                (weights, if leaky { Up::EachStep(pack(&up)?) } else { Up::Deferred(up.into()) })
             }
+        };
+        let readout = match &up {
+            Up::Deferred(up) => {
+                Readout::new(&product(&memory.readout.weights(), &**up)?, memory.readout.intercept().clone())
+                    .map_err(|_| Error::Unbounded { step: 0 })?
+            }
+            _ => memory.readout.clone(),
         };
         Ok(Self {
             down: down.as_ref().map(pack).transpose()?,
@@ -98,7 +90,7 @@ impl<T: Real> Generator<T> {
             weights,
             recurrent: vec![T::zero(); nodes],
             cell: cell(&memory.reservoir)?,
-            readout: memory.readout.clone(),
+            readout,
             state: first_update(memory, start)?,
             filtered: vec![T::zero(); nodes],
             step: 0,
@@ -121,24 +113,19 @@ impl<T: Real> Generator<T> {
     /// where it was.
     pub fn run(&mut self, steps: usize) -> Result<Generated<T>> {
         Generated::<T>::check_fits(self.cell.nodes(), self.readout.outputs(), steps)?;
-        self.or_rewind(|generator| {
-            let mut states = Vec::with_capacity(steps * generator.cell.nodes());
-            for first in (0..steps).step_by(BLOCK) {
-                generator.record(BLOCK.min(steps - first), &mut states, |_| {})?;
-            }
-            Generated::new(&generator.readout, states).map_err(|_| Error::Unbounded { step: generator.step })
-        })
+        self.or_rewind(|generator| generator.record(steps, |_| {}))
     }
 
     pub(super) fn attenuation(&mut self, steps: usize) -> Result<f64> {
         let mut energy = Energy::default();
         for first in (0..steps).step_by(BLOCK) {
-            let (mut states, mut unfiltered) = (Vec::new(), Vec::new());
-            self.record(BLOCK.min(steps - first), &mut states, |z| unfiltered.extend_from_slice(z))?;
-            for (z, x) in unfiltered.iter().zip(states) {
-                energy.removed += (z.widen() - x.widen()).powi(2);
-                energy.total += z.widen().powi(2);
-            }
+            let mut unfiltered = Vec::new();
+            let states =
+                self.record(BLOCK.min(steps - first), |z| unfiltered.extend_from_slice(z))?.states()?;
+            energy.add(
+                &unfiltered,
+                unfiltered.iter().zip(states.as_slice()).map(|(z, x)| z.widen() - x.widen()),
+            );
         }
         energy.ratio().ok_or(Error::Unbounded { step: self.step })
     }
@@ -148,23 +135,20 @@ impl<T: Real> Generator<T> {
         action(self).inspect_err(|_| (self.state, self.step) = before)
     }
 
-    /// Appends `count` filtered states to `states`, and shows each unfiltered one to `visit`.
-    fn record(&mut self, count: usize, states: &mut Vec<T>, mut visit: impl FnMut(&[T])) -> Result<()> {
-        let mut deferred = Vec::new();
-        for _ in 0..count {
+    /// Runs `steps` steps, and shows each unfiltered state to `visit`.
+    fn record(&mut self, steps: usize, mut visit: impl FnMut(&[T])) -> Result<Generated<T>> {
+        let mut recorded = Vec::with_capacity(steps * self.readout.features());
+        for _ in 0..steps {
             visit(self.state.values());
             self.advance()?;
-            match self.up {
-                Up::Identity => states.extend_from_slice(&self.coordinates),
-                Up::EachStep(_) => states.extend_from_slice(&self.filtered),
-                Up::Deferred(_) => deferred.extend(self.coordinates.iter().map(|value| value.widen())),
-            }
+            recorded.extend_from_slice(if let Up::EachStep(_) = self.up {
+                &self.filtered
+            } else {
+                &self.coordinates
+            });
         }
-        if let Up::Deferred(up) = &self.up {
-            let block = product(up, DMatrixView::from_slice(&deferred, up.ncols(), count))?;
-            states.extend(block.as_slice().iter().map(|&value| T::of(value)));
-        }
-        Ok(())
+        let axes = if let Up::Deferred(up) = &self.up { Some(up.clone()) } else { None };
+        Generated::new(&self.readout, recorded, axes).map_err(|_| Error::Unbounded { step: self.step })
     }
 
     fn advance(&mut self) -> Result<()> {

@@ -1,6 +1,5 @@
 //! What a memory keeps so that it can take further patterns. None of it is a pattern's data.
 
-use echoform_linalg::dense::Cholesky;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
@@ -27,13 +26,15 @@ pub(super) struct History {
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Loaded {
     pub name: String,
+    /// It drove the reservoir multiplied by this.
+    pub gain: f64,
     /// Taken before the weights first change under the pattern.
     pub reference: Option<Reference>,
 }
 
 impl Loaded {
-    pub fn new(name: &str) -> Self {
-        Self { name: name.into(), reference: None }
+    pub fn new(name: &str, gain: f64) -> Self {
+        Self { name: name.into(), gain, reference: None }
     }
 }
 
@@ -49,12 +50,16 @@ impl History {
         }
     }
 
-    /// `¬A = λ·(Σ x·xᵀ + λ·I)⁻¹`, the conceptor of the directions that no pattern uses.
     pub fn free_space(&self, nodes: usize) -> Result<DMatrix<f64>> {
-        let used = self.sums.earlier.view((0, 0), (nodes, nodes));
-        let rounding = 8.0 * nodes as f64 * f64::EPSILON * used.trace();
-        let penalty = self.penalties[0].max(rounding).max(f64::MIN_POSITIVE);
-        Ok(Cholesky::new(used / penalty + DMatrix::identity(nodes, nodes))?.inverse())
+        self.sums.free_space(nodes, self.penalties[0])
+    }
+
+    /// The distinct gains that the patterns drove with, and 1.
+    pub fn gains(&self) -> Vec<f64> {
+        let mut gains = Vec::from_iter(self.loaded.iter().map(|loaded| loaded.gain).chain([1.0]));
+        gains.sort_by(f64::total_cmp);
+        gains.dedup();
+        gains
     }
 }
 
@@ -74,6 +79,7 @@ pub(super) struct HistoryFile {
 #[serde(deny_unknown_fields)]
 struct LoadedFile {
     name: String,
+    gain: f64,
     reference: Option<ReferenceFile>,
 }
 
@@ -89,8 +95,9 @@ impl HistoryFile {
     pub fn new(history: &History) -> Self {
         let &History { washout, penalties, rescale, readout_is_trained, .. } = history;
         let loaded =
-            history.loaded.iter().map(|Loaded { name, reference }| LoadedFile {
+            history.loaded.iter().map(|Loaded { name, gain, reference }| LoadedFile {
                 name: name.clone(),
+                gain: *gain,
                 reference: reference.as_ref().map(|&Reference { ref outputs, error, spread }| {
                     ReferenceFile { outputs: MatrixFile::new(outputs), error, spread }
                 }),
@@ -121,7 +128,12 @@ impl HistoryFile {
             Ok(Reference { outputs, error, spread })
         };
         let loaded = self.loaded.into_iter().map(|file| {
-            Ok(Loaded { name: file.name, reference: file.reference.map(reference).transpose()? })
+            require((0.1..=10.0).contains(&file.gain), "a pattern's gain", file.gain, "from 0.1 to 10")?;
+            Ok(Loaded {
+                name: file.name,
+                gain: file.gain,
+                reference: file.reference.map(reference).transpose()?,
+            })
         });
         let loaded = loaded.collect::<Result<_>>()?;
         Ok(History { washout, penalties, rescale, readout_is_trained, sums, loaded })

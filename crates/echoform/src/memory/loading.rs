@@ -4,13 +4,14 @@ use nalgebra::DMatrix;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::drive::Driven;
 use super::history::{History, Loaded};
-use super::recall::{Recall, Trial};
-use super::regression::{Driven, driving_weights};
+use super::recall::{Recall, Trial, check_recall, check_tolerance, tolerance};
+use super::regression::driving_weights;
 use super::signal::{self, Scaling, Signal, named};
 use super::{Apertures, Memory, convert};
 use crate::error::require;
-use crate::{Real, Result};
+use crate::{Real, Result, setters};
 
 /// A memory holds several dense N×N matrices per pattern, each 800 MB at this size.
 pub(super) const MAX_NODES: usize = 10_000;
@@ -25,9 +26,14 @@ pub(super) const MAX_NODES: usize = 10_000;
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Loading {
+    /// The size of the reservoir that [`fit`](Self::fit) draws, from 1 to 10,000. Default: 100.
+    pub nodes: usize,
+    /// The seed of that reservoir. Default: 0.
+    pub seed: u64,
     /// Default: `None`, for which each pattern gets the aperture that recalls it best, from 10 to 10,000.
-    pub apertures: Option<Apertures>,
+    pub aperture: Option<Apertures>,
     /// The leading steps of each pattern that are left out: at least 1, and fewer than it has. Default: 500.
     pub washout: usize,
     /// The ridge penalty on `W`, not divided by the number of samples. Default: 1e-4.
@@ -42,69 +48,46 @@ pub struct Loading {
     /// The free steps on which [recall](Memory::recall) is measured, from 20 to 100,000. With given apertures,
     /// 0 skips the measurement. Default: 1,000.
     pub recall_steps: usize,
+    /// The largest [recall error](super::recall_error) that a pattern may have. A chaotic or noisy one may have up
+    /// to 0.4 more: twice the error between its own halves. Default: `None`, for 0.1, or no limit at given apertures.
+    pub tolerance: Option<f64>,
 }
 
 impl Default for Loading {
     fn default() -> Self {
         Self {
-            apertures: None,
+            nodes: 100,
+            seed: 0,
+            aperture: None,
             washout: 500,
             recurrent_penalty: 1e-4,
             readout_penalty: 1e-2,
             rescale: true,
             recall_steps: 1000,
+            tolerance: None,
         }
     }
 }
 
 impl Loading {
     /// The defaults of ReservoirComputing.jl: aperture 10 for every pattern, and no rescaling.
-    pub fn documented() -> Self {
+    pub fn published() -> Self {
         Self::default().aperture(10.0).rescale(false)
     }
 
     /// Sets one aperture for all patterns, as a number, or one for each, as `(name, aperture)` pairs.
     #[must_use]
-    pub fn aperture(self, apertures: impl Into<Apertures>) -> Self {
-        Self { apertures: Some(apertures.into()), ..self }
+    pub fn aperture(self, aperture: impl Into<Apertures>) -> Self {
+        Self { aperture: Some(aperture.into()), ..self }
     }
 
-    /// Sets the [washout](field@Self::washout).
-    #[must_use]
-    pub fn washout(self, washout: usize) -> Self {
-        Self { washout, ..self }
-    }
-
-    /// Sets the penalty on `W`.
-    #[must_use]
-    pub fn recurrent_penalty(self, recurrent_penalty: f64) -> Self {
-        Self { recurrent_penalty, ..self }
-    }
-
-    /// Sets the penalty on `W_out`.
-    #[must_use]
-    pub fn readout_penalty(self, readout_penalty: f64) -> Self {
-        Self { readout_penalty, ..self }
-    }
-
-    /// Sets whether the patterns are [rescaled](field@Self::rescale).
-    #[must_use]
-    pub fn rescale(self, rescale: bool) -> Self {
-        Self { rescale, ..self }
-    }
-
-    /// Sets the [length](field@Self::recall_steps) of the recall measurement.
-    #[must_use]
-    pub fn recall_steps(self, recall_steps: usize) -> Self {
-        Self { recall_steps, ..self }
-    }
+    setters!(nodes: usize, seed: u64, washout: usize, recurrent_penalty: f64, readout_penalty: f64, rescale: bool, recall_steps: usize, tolerance: f64);
 
     /// Loads `(name, signal)` pairs, which may differ in length, into a copy of `reservoir`.
     ///
-    /// A pattern that cannot be recalled is no error: see [`Memory::recall`].
-    ///
     /// # Errors
-    /// If a setting is out of range; there is no pattern; a name is repeated or has no aperture; a signal is
+    /// [`Error::DoesNotFit`](crate::Error::DoesNotFit) if a recall is above the [tolerance](field@Self::tolerance).
+    /// Also if a setting is out of range; there is no pattern; a name is repeated or has no aperture; a signal is
     /// empty, not finite, of the wrong width or no longer than the washout; or the reservoir has substeps
     /// or more than 10,000 nodes.
     #[doc(alias = "loadpatterns")]
@@ -113,6 +96,16 @@ impl Loading {
         reservoir: &Reservoir<T>,
         patterns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>)>,
     ) -> Result<Memory<T>> {
+        let (scaling, patterns) = self.prepare(reservoir, patterns)?;
+        self.checked(self.load(reservoir, &scaling, &patterns)?, &patterns)
+    }
+
+    /// Checks everything, and scales the patterns.
+    pub(super) fn prepare<'a, T: Real>(
+        &self,
+        reservoir: &Reservoir<T>,
+        patterns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>)>,
+    ) -> Result<(Scaling, Vec<Pattern<T>>)> {
         self.validate()?;
         check_loadable(reservoir)?;
         let patterns = signal::collect(reservoir, patterns, self.washout)?;
@@ -121,11 +114,18 @@ impl Loading {
             false => Scaling::identity(reservoir.inputs()),
         };
         let prepare = |(name, signal): (String, _)| {
-            let aperture = self.apertures.as_ref().map_or(Ok(1.0), |apertures| apertures.of(&name))?;
+            let aperture = self.aperture.as_ref().map_or(Ok(1.0), |apertures| apertures.of(&name))?;
             Ok(Pattern { name, signal: scaling.apply(signal), aperture })
         };
         let patterns: Vec<_> = patterns.into_iter().map(prepare).collect::<Result<_>>()?;
-        self.load(reservoir, scaling, &patterns)
+        Ok((scaling, patterns))
+    }
+
+    /// The memory, if it recalls its patterns within the tolerance.
+    pub(super) fn checked<T: Real>(&self, memory: Memory<T>, patterns: &[Pattern<T>]) -> Result<Memory<T>> {
+        let recalls = memory.recall.iter().zip(patterns.iter().map(|pattern| &pattern.signal));
+        check_recall(recalls, tolerance(self.tolerance, self.aperture.is_none()), || memory.quota())?;
+        Ok(memory)
     }
 
     /// A memory that holds nothing yet, for [`Memory::add_pattern`]. Any rescaling follows its first pattern.
@@ -151,15 +151,22 @@ impl Loading {
 
     fn validate(&self) -> Result<()> {
         check_regressions(self.washout, [self.recurrent_penalty, self.readout_penalty])?;
+        check_tolerance(self.tolerance)?;
         let steps = self.recall_steps;
-        let valid = (20..=100_000).contains(&steps) || (steps == 0 && self.apertures.is_some());
-        require(valid, "recall_steps", steps as f64, "from 20 to 100,000, or 0 with given apertures")
+        let valid = (20..=100_000).contains(&steps)
+            || (steps == 0 && self.aperture.is_some() && self.tolerance.is_none());
+        require(
+            valid,
+            "recall_steps",
+            steps as f64,
+            "from 20 to 100,000, or 0 with given apertures and no tolerance",
+        )
     }
 
-    fn load<T: Real>(
+    pub(super) fn load<T: Real>(
         &self,
         reservoir: &Reservoir<T>,
-        scaling: Scaling,
+        scaling: &Scaling,
         patterns: &[Pattern<T>],
     ) -> Result<Memory<T>> {
         let mut history = History::new(self, reservoir.nodes() + reservoir.inputs());
@@ -167,15 +174,14 @@ impl Loading {
         // Few patterns' sums are held at a time, and they add up in the same order on any number of threads.
         for group in patterns.chunks(rayon::current_num_threads()) {
             let drive = |pattern: &Pattern<T>| -> Result<_> {
-                let Driven { correlation, last_state, sums } =
-                    Driven::new(reservoir, &pattern.signal, self.washout)?;
-                Ok((sums, (correlation.conceptor(pattern.aperture)?, last_state)))
+                let driven = Driven::new(reservoir, &pattern.signal, 1.0, self.washout)?;
+                Ok((driven.correlation.conceptor(pattern.aperture)?, driven))
             };
             for (pattern, driven) in group.iter().zip(group.par_iter().map(drive).collect::<Vec<_>>()) {
-                let (sums, memory) = driven.map_err(named(&pattern.name))?;
-                history.sums += &sums;
-                history.loaded.push(Loaded::new(&pattern.name));
-                memories.push(memory);
+                let (conceptor, driven) = driven.map_err(named(&pattern.name))?;
+                history.sums.add(&driven)?;
+                history.loaded.push(Loaded::new(&pattern.name, 1.0));
+                memories.push((conceptor, driven.last_state));
             }
         }
         let [recurrent, readout] = history.sums.solve(reservoir, history.penalties)?;
@@ -183,7 +189,7 @@ impl Loading {
             reservoir: reservoir.clone(),
             recurrent: convert(&recurrent),
             readout: scaling.readout(readout.clone())?,
-            scaling,
+            scaling: scaling.clone(),
             library: Library::new(),
             starts: Default::default(),
             recall: Vec::new(),
@@ -193,7 +199,7 @@ impl Loading {
         let measure = |(pattern, (conceptor, start)): (&Pattern<T>, &(_, Vec<T>))| {
             let trial =
                 Trial { memory: &memory, readout: &readout, conceptor, start, steps: self.recall_steps };
-            match (self.recall_steps, &self.apertures) {
+            match (self.recall_steps, &self.aperture) {
                 (0, _) => Ok(None),
                 (_, None) => trial.best(&pattern.signal, &SEARCHED).map(Some),
                 (_, Some(_)) => trial.best(&pattern.signal, &[1.0]).map(Some),
@@ -204,7 +210,8 @@ impl Loading {
             let (name, outcome) = (&pattern.name, outcome?);
             let factor = outcome.map_or(1.0, |(factor, _)| factor);
             let aperture = pattern.aperture * factor;
-            memory.library.store(name, conceptor.adapt_aperture(factor)?, aperture)?;
+            let conceptor = if factor == 1.0 { conceptor } else { conceptor.adapt_aperture(factor)? };
+            memory.library.store(name, conceptor, aperture)?;
             memory.starts.insert(name.clone(), start);
             memory.recall.extend(outcome.map(|(_, error)| Recall { name: name.clone(), aperture, error }));
         }
@@ -215,7 +222,7 @@ impl Loading {
 /// The apertures that are tried when none is given.
 pub(super) const SEARCHED: [f64; 8] = [10.0, 30.0, 60.0, 100.0, 200.0, 500.0, 1500.0, 10_000.0];
 
-struct Pattern<T: Real> {
+pub(super) struct Pattern<T: Real> {
     name: String,
     /// As the reservoir gets it.
     signal: DMatrix<T>,

@@ -12,18 +12,22 @@
 //! | Conceptors of signals, with no loading | [`Storing`] |
 //! | A readout on conceptor-filtered states | [`Training`] |
 
+mod add;
 mod adding;
-mod aperture;
+mod apertures;
 mod autoconceptor;
 mod cue;
+mod cueing;
 mod drift;
 mod drive;
 mod features;
 mod file;
 mod generate;
+mod generated;
 mod generator;
 mod history;
 mod loading;
+mod matching;
 mod recall;
 mod regression;
 mod reservoirs;
@@ -33,25 +37,31 @@ mod storing;
 mod strips;
 mod sweep;
 mod training;
+mod trough;
 
 use std::collections::BTreeMap;
 
 pub use adding::{Added, Adding, Method};
-pub use aperture::{ApertureSearch, Apertures};
-pub use autoconceptor::{Autoconceptor, Cueing};
+pub use apertures::Apertures;
+pub use autoconceptor::Autoconceptor;
 pub use cue::Recognised;
+pub use cueing::Cueing;
+pub(crate) use drive::drive;
 use echoform_conceptor::Library;
 use echoform_readout::Readout;
 use echoform_reservoir::Reservoir;
-pub use features::{FeatureLoading, FeatureMemory};
-pub use generator::{Generated, Generator};
+pub use features::{FeatureFilter, FeatureLoading, FeatureMemory};
+pub use generated::Generated;
+pub use generator::Generator;
 pub use loading::Loading;
+pub use matching::recall_error;
 use nalgebra::DMatrix;
-pub use recall::{Recall, recall_error};
+pub use recall::Recall;
 pub use rollout::{Filter, Rollout, Start};
 pub use signal::Signal;
 pub use storing::Storing;
 pub use training::Training;
+pub use trough::ApertureSearch;
 
 use crate::Real;
 
@@ -75,7 +85,7 @@ use crate::Real;
 /// assert!(recall_error(&slow, &run.outputs)? < 0.02);
 ///
 /// let blend = memory.library().morph([("slow", 0.3), ("fast", 0.7)])?;
-/// assert_eq!(memory.generate(&blend, Rollout::steps(500))?.states.shape(), (100, 500));
+/// assert_eq!(memory.generate(&blend, Rollout::steps(500))?.states()?.shape(), (100, 500));
 /// # Ok::<(), echoform::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]

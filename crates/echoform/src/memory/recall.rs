@@ -1,24 +1,24 @@
-//! How well a free run matches a pattern, whatever its phase.
+//! The test of each pattern's recall while it is loaded.
 
 use echoform_conceptor::Conceptor;
-use echoform_linalg::first_non_finite;
 use nalgebra::DMatrix;
 
 use super::rollout::DEFAULT_WASHOUT;
 use super::sweep::Sweep;
-use super::{Memory, Signal, convert};
-use crate::error::check_size;
-use crate::{Error, Real, Result, conceptor};
+use super::{Memory, convert, recall_error};
+use crate::error::require;
+use crate::{Error, Real, Result};
 
-/// This many stretches of each series are looked for in the other.
-const PROBES: usize = 24;
-/// Values between samples are interpolated from this many on each side.
-const REACH: usize = 4;
-/// Only this many of a series' last steps are used.
-const MAX_STEPS: usize = 20_000;
+/// Nothing further is tried once every recall error is below this.
+pub(super) const GOOD_ENOUGH: f64 = 0.02;
+/// The tolerance of a loading that chooses the apertures.
+const TOLERANCE: f64 = 0.1;
+/// No pattern is so irregular that it excuses more error than this.
+const MAX_ALLOWANCE: f64 = 0.4;
 
 /// How well a pattern was recalled when it was loaded.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Recall {
     /// The pattern's name.
     pub name: String,
@@ -29,141 +29,59 @@ pub struct Recall {
     pub error: f64,
 }
 
-/// The phase-aligned NRMSE between a pattern and a generated series, with no knowledge of any period.
-///
-/// Stretches of each series, about one oscillation long, are matched against the other at the best shift,
-/// which for a smooth pattern may be a fraction of a step. The result is the RMS error of the worse direction, over the pattern's
-/// standard deviation, so it also notices a series that covers only a part of the pattern.
-///
-/// A periodic pattern that is recalled well scores below 0.02. The match is local, so a rare slip of phase
-/// adds little. A chaotic signal never repeats, so even a good model scores around 0.1 against a few thousand
-/// samples.
-///
-/// ```
-/// let wave = |phase: f64| (0..200).map(|n| (0.6 * n as f64 + phase).sin()).collect::<Vec<_>>();
-/// assert!(echoform::memory::recall_error(&wave(0.0), &wave(1.0))? < 1e-3);
-/// # Ok::<(), echoform::Error>(())
-/// ```
-///
-/// # Errors
-/// If a series is empty or not finite, or their channel counts differ.
-pub fn recall_error<'a, T: Real>(
-    pattern: impl Into<Signal<'a, T>>,
-    generated: impl Into<Signal<'a, T>>,
-) -> Result<f64> {
-    let (Signal(pattern), Signal(generated)) = (pattern.into(), generated.into());
-    for (what, series) in [("the pattern", pattern), ("the generated series", generated)] {
-        if series.is_empty() {
-            return Err(Error::Empty(what));
-        }
-        if let Some((row, column)) = first_non_finite(series) {
-            return Err(conceptor::Error::NonFinite { what, row, column }.into());
-        }
-    }
-    check_size("the number of generated channels", pattern.nrows(), generated.nrows())?;
-    let [pattern, generated] = [pattern, generated].map(|series| {
-        convert(&series.columns_range(series.ncols().saturating_sub(MAX_STEPS)..).into_owned())
-    });
-    Ok(aligned_error(&pattern, &generated))
+/// The recall error that even a perfect model of `pattern` may have: twice that between its two halves. It is 0
+/// for a periodic pattern, and not for a chaotic or noisy one.
+pub(super) fn allowance<T: Real>(pattern: &DMatrix<T>) -> Result<f64> {
+    let half = pattern.ncols() / 2;
+    Ok((2.0 * recall_error(pattern.columns(0, half), pattern.columns_range(half..))?).min(MAX_ALLOWANCE))
 }
 
-fn aligned_error(pattern: &DMatrix<f64>, generated: &DMatrix<f64>) -> f64 {
-    let unit = Some(pattern.amax()).filter(|unit| unit.is_normal()).unwrap_or(1.0);
-    let (pattern, generated) = (pattern / unit, generated / unit);
-    let (steps, variance) = (pattern.ncols(), variance(&pattern));
-    let (values, channels) = (pattern.as_slice(), pattern.nrows());
-    let roughness = squared_distance(values, &values[channels..], f64::INFINITY) / steps as f64;
-    // For a sine, this is the period.
-    let oscillation = (std::f64::consts::TAU * (variance / roughness).sqrt()) as usize;
-    let window = oscillation.clamp(10, 1000).min(steps.min(generated.ncols()).div_ceil(4));
-
-    // A jagged sequence has no values between its samples, and inventing some would hide a slipping phase.
-    let matching = Matching { window, interpolate: oscillation >= 5 };
-    let squared = mismatch(&generated, &pattern, matching).max(mismatch(&pattern, &generated, matching));
-    normalised(squared, variance)
+pub(super) fn check_tolerance(tolerance: Option<f64>) -> Result<()> {
+    tolerance.map_or(Ok(()), |tolerance| require(tolerance > 0.0, "tolerance", tolerance, "above 0"))
 }
 
-#[derive(Clone, Copy)]
-struct Matching {
-    window: usize,
-    interpolate: bool,
+/// The tolerance that applies to a loading with these settings.
+pub(super) fn tolerance(given: Option<f64>, chooses_aperture: bool) -> f64 {
+    given.unwrap_or(if chooses_aperture { TOLERANCE } else { f64::INFINITY })
 }
 
-/// The mean squared error per step of stretches of `probed`, each at its best place in `searched`.
-fn mismatch(
-    probed: &DMatrix<f64>,
-    searched: &DMatrix<f64>,
-    Matching { window, interpolate }: Matching,
-) -> f64 {
-    let (channels, places) = (probed.nrows(), searched.ncols() - window + 1);
-    let stretch = |step: usize| &searched.as_slice()[step * channels..(step + window) * channels];
-    // The margin leaves room to interpolate, where there is room for a margin.
-    let margin = if interpolate && places > 4 * REACH { REACH } else { 0 };
-    let error = |probe: usize| {
-        // Golden-ratio spacing does not fall in step with any period.
-        let start = ((probe as f64 * 0.618_033_988_75).fract() * (probed.ncols() - window) as f64) as usize;
-        let probe = &probed.as_slice()[start * channels..(start + window) * channels];
-        let (mut best, mut least) = (margin, f64::INFINITY);
-        for place in margin..places - margin {
-            let distance = squared_distance(probe, stretch(place), least);
-            if distance < least {
-                (best, least) = (place, distance);
-            }
-        }
-        if margin > 0 { least.min(between_samples(probe, |tap| stretch(best + tap - REACH))) } else { least }
-    };
-    (1..=PROBES).map(error).sum::<f64>() / (PROBES * window) as f64
-}
-
-/// The least squared distance from `probe` to a stretch that is shifted by under one step.
-/// `stretch(REACH)` is the unshifted one.
-fn between_samples<'a>(probe: &[f64], stretch: impl Fn(usize) -> &'a [f64]) -> f64 {
-    let mut shifted = vec![0.0; probe.len()];
-    let mut distance = |shift: f64| {
-        shifted.fill(0.0);
-        for tap in 0..=2 * REACH {
-            let others = (0..=2 * REACH).filter(|&other| other != tap);
-            let lagrange: f64 = others
-                .map(|other| (shift + REACH as f64 - other as f64) / (tap as f64 - other as f64))
-                .product();
-            shifted.iter_mut().zip(stretch(tap)).for_each(|(sum, value)| *sum += lagrange * value);
-        }
-        squared_distance(probe, &shifted, f64::INFINITY)
-    };
-    let mut shift = 0.0;
-    for spacing in [0.25, 0.05, 0.01] {
-        let [before, here, after] = [-spacing, 0.0, spacing].map(|offset| distance(shift + offset));
-        let curvature = before - 2.0 * here + after;
-        if curvature > 0.0 && curvature.is_finite() {
-            shift = (shift + spacing * (before - after) / (2.0 * curvature)).clamp(-1.0, 1.0);
+/// Refuses the first pattern whose error is more than `tolerance` above its [`allowance`].
+pub(super) fn check_recall<'a, T: Real>(
+    recalls: impl IntoIterator<Item = (&'a Recall, &'a DMatrix<T>)>,
+    tolerance: f64,
+    quota: impl FnOnce() -> Result<f64>,
+) -> Result<()> {
+    for (&Recall { ref name, error, .. }, pattern) in
+        recalls.into_iter().filter(|(recall, _)| recall.error > tolerance)
+    {
+        if error > tolerance + allowance(pattern)? {
+            return Err(Error::DoesNotFit {
+                name: name.clone(),
+                victim: name.clone(),
+                error,
+                tolerance,
+                quota: quota()?,
+            });
         }
     }
-    distance(shift)
+    Ok(())
 }
 
-/// The variance of a series, summed over its channels.
-pub(super) fn variance(series: &DMatrix<f64>) -> f64 {
-    let mean = series.column_mean();
-    let deviations =
-        series.column_iter().map(|step| step.zip_fold(&mean, 0.0, |sum, a, b| sum + (a - b).powi(2)));
-    deviations.sum::<f64>() / series.ncols() as f64
-}
-
-/// A constant pattern is judged against its size, which must be near 1.
-pub(super) fn normalised(squared: f64, variance: f64) -> f64 {
-    (squared / if variance > 1e-20 { variance } else { 1.0 }).sqrt()
-}
-
-/// Stops early once the sum has passed `limit`.
-pub(super) fn squared_distance(first: &[f64], second: &[f64], limit: f64) -> f64 {
-    let mut sum = 0.0;
-    for (first, second) in first.chunks(4).zip(second.chunks(4)) {
-        sum += first.iter().zip(second).map(|(a, b)| (a - b) * (a - b)).sum::<f64>();
-        if sum > limit {
+/// Loads with one setting after another until every recall is good enough, and keeps the least worst error.
+pub(super) fn best_loading<S: Copy, M>(
+    (first, others): (S, &[S]),
+    load: impl Fn(S) -> Result<M>,
+    recall: impl Fn(&M) -> &[Recall],
+) -> Result<M> {
+    let worst = |memory: &M| recall(memory).iter().map(|recall| recall.error).fold(0.0, f64::max);
+    let mut best = load(first)?;
+    for &setting in others {
+        if worst(&best) <= GOOD_ENOUGH {
             break;
         }
+        best = std::cmp::min_by(best, load(setting)?, |a, b| worst(a).total_cmp(&worst(b)));
     }
-    sum
+    Ok(best)
 }
 
 /// A test of one pattern's recall during loading.

@@ -2,6 +2,8 @@
 
 use echoform_reservoir::{Bias, Distribution, ReservoirSpec, Topology};
 
+use super::loading::MAX_NODES;
+use super::recall::best_loading;
 use super::{Loading, Memory, Signal};
 use crate::error::require;
 use crate::{Error, Real, Result};
@@ -10,8 +12,6 @@ use crate::{Error, Real, Result};
 /// back, as long plateaus and long sequences need; the last forgets fast, as chaotic signals need.
 const KINDS: [[f64; 3]; 5] =
     [[1.2, 1.7, 1.0], [1.4, 0.9, 0.5], [1.5, 1.5, 0.2], [1.3, 0.7, 0.4], [0.6, 1.7, 1.0]];
-/// Nothing further is tried once every recall error is below this.
-pub(super) const GOOD_ENOUGH: f64 = 0.02;
 
 pub(super) fn spec(nodes: usize, channels: usize, [radius, input, bias]: [f64; 3]) -> ReservoirSpec {
     ReservoirSpec::new(nodes)
@@ -31,14 +31,14 @@ impl Loading {
         spec(nodes, channels, KINDS[0])
     }
 
-    /// As [`load_patterns`](Self::load_patterns), into a reservoir of `nodes` nodes that it chooses itself.
+    /// As [`load_patterns`](Self::load_patterns), into a reservoir of [`nodes`](field@Self::nodes) nodes that it chooses itself.
     ///
     /// It starts with the [default](Self::reservoir). While a recall error is above 0.02 it tries up to four
     /// others, with longer or shorter memory, and keeps the one whose worst error is least.
     ///
     /// ```
     /// let square: Vec<f64> = (0..1500).map(|n| if n % 12 < 6 { 20.0 } else { 25.0 }).collect();
-    /// let memory = echoform::memory::Loading::default().fit(100, 0, [("square", &square)])?;
+    /// let memory = echoform::memory::Loading::default().fit([("square", &square)])?;
     /// assert!(memory.recall()[0].error < 0.02);
     /// # Ok::<(), echoform::Error>(())
     /// ```
@@ -47,27 +47,20 @@ impl Loading {
     /// As [`load_patterns`](Self::load_patterns), or if `nodes` is not from 1 to 10,000.
     pub fn fit<'a, T: Real>(
         &self,
-        nodes: usize,
-        seed: u64,
         patterns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>)>,
     ) -> Result<Memory<T>> {
-        require((1..=super::loading::MAX_NODES).contains(&nodes), "nodes", nodes as f64, "from 1 to 10,000")?;
+        let &Self { nodes, seed, .. } = self;
+        require((1..=MAX_NODES).contains(&nodes), "nodes", nodes as f64, "from 1 to 10,000")?;
         let patterns: Vec<(_, Signal<T>)> =
             patterns.into_iter().map(|(name, signal)| (name, signal.into())).collect();
         let channels = patterns.first().ok_or(Error::Empty("the list of signals"))?.1.0.nrows();
-        let load = |kind| {
-            let reservoir = spec(nodes, channels, kind).seed(seed).build_as(channels)?;
-            self.load_patterns(&reservoir, patterns.iter().map(|(name, signal)| (name, *signal)))
+        let build = |kind| spec(nodes, channels, kind).seed(seed).build_as(channels);
+        let first = build(KINDS[0])?;
+        let (scaling, patterns) = self.prepare(&first, patterns)?;
+        let load = |kind| match kind == KINDS[0] {
+            true => self.load(&first, &scaling, &patterns),
+            false => self.load(&build(kind)?, &scaling, &patterns),
         };
-        let worst =
-            |memory: &Memory<T>| memory.recall().iter().map(|recall| recall.error).fold(0.0, f64::max);
-        let mut best = load(KINDS[0])?;
-        for &kind in &KINDS[1..] {
-            if worst(&best) <= GOOD_ENOUGH {
-                break;
-            }
-            best = std::cmp::min_by(best, load(kind)?, |a, b| worst(a).total_cmp(&worst(b)));
-        }
-        Ok(best)
+        self.checked(best_loading((KINDS[0], &KINDS[1..]), load, Memory::recall)?, &patterns)
     }
 }

@@ -6,12 +6,13 @@ use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{check_size, require};
-use crate::{Real, Result, conceptor};
+use crate::{Real, Result, conceptor, setters};
 
 pub(super) const DEFAULT_WASHOUT: usize = 200;
 
 /// The matrix that constrains a free run. A name, a [`Conceptor`] or a matrix converts into it.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub enum Filter<'a, T: Real = f64> {
     /// The library's active conceptor.
     Active,
@@ -41,6 +42,7 @@ filter_from! {
 /// The state `x(0)` of a free run.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Start {
     /// The last driven state of the pattern being recalled. For a filter that is no pattern's, it is the one
     /// of these states that the filter changes least.
@@ -85,10 +87,12 @@ impl Start {
 /// The length and start of a free run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Rollout {
     /// The steps that count, at least 1. Default: 500.
     pub steps: usize,
-    /// The steps before those, in which the orbit settles. Default: 200.
+    /// The steps before those, in which the orbit settles. At 0, a recalled pattern goes on where its signal ended.
+    /// Default: 200.
     pub washout: usize,
     /// Default: a stored state.
     pub start: Start,
@@ -106,17 +110,7 @@ impl Rollout {
         Self { steps, washout: DEFAULT_WASHOUT, start: Start::Stored }
     }
 
-    /// Sets the washout. At 0, a recalled pattern goes on where its signal ended.
-    #[must_use]
-    pub fn washout(self, washout: usize) -> Self {
-        Self { washout, ..self }
-    }
-
-    /// Sets the start.
-    #[must_use]
-    pub fn start(self, start: Start) -> Self {
-        Self { start, ..self }
-    }
+    setters!(washout: usize, start: Start);
 
     pub(super) fn validate(&self) -> Result<()> {
         require(self.steps >= 1, "steps", 0.0, "at least 1")?;

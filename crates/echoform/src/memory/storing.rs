@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::drive::{drive, wash_out};
 use super::signal::{self, Scaling, Signal, named};
 use super::{Apertures, Memory};
-use crate::{Real, Result};
+use crate::{Real, Result, setters};
 
 /// The recipe for one conceptor per named signal, with no change to any weight.
 ///
@@ -23,9 +23,10 @@ use crate::{Real, Result};
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Storing {
     /// Default: 1 for all.
-    pub apertures: Apertures,
+    pub aperture: Apertures,
     /// The leading steps of each signal that are left out. Default: 0.
     pub washout: usize,
     /// The state before each signal. Default: `None`, for rest.
@@ -35,7 +36,7 @@ pub struct Storing {
 
 impl Default for Storing {
     fn default() -> Self {
-        Self { apertures: Apertures::Shared(1.0), washout: 0, start: None }
+        Self { aperture: Apertures::Shared(1.0), washout: 0, start: None }
     }
 }
 
@@ -45,21 +46,11 @@ type Extended<T> = (Library<T>, Vec<(String, Vec<T>)>);
 impl Storing {
     /// Sets one aperture for all signals, as a number, or one for each, as `(name, aperture)` pairs.
     #[must_use]
-    pub fn aperture(self, apertures: impl Into<Apertures>) -> Self {
-        Self { apertures: apertures.into(), ..self }
+    pub fn aperture(self, aperture: impl Into<Apertures>) -> Self {
+        Self { aperture: aperture.into(), ..self }
     }
 
-    /// Sets the washout.
-    #[must_use]
-    pub fn washout(self, washout: usize) -> Self {
-        Self { washout, ..self }
-    }
-
-    /// Sets the state before each signal.
-    #[must_use]
-    pub fn start(self, start: Vec<f64>) -> Self {
-        Self { start: Some(start), ..self }
-    }
+    setters!(washout: usize, start: Vec<f64>);
 
     /// The conceptor of the states to which each signal drives `reservoir`.
     ///
@@ -82,8 +73,7 @@ impl Storing {
         scaling: &Scaling,
         signals: Vec<(String, DMatrixView<T>)>,
     ) -> Result<Extended<T>> {
-        let apertures =
-            signals.iter().map(|(name, _)| self.apertures.of(name)).collect::<Result<Vec<_>>>()?;
+        let apertures = signals.iter().map(|(name, _)| self.aperture.of(name)).collect::<Result<Vec<_>>>()?;
         let derive =
             |((_, signal), &aperture): (&(String, DMatrixView<T>), _)| -> Result<(Conceptor<T>, Vec<T>)> {
                 let (correlation, last) =

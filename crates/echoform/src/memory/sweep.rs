@@ -72,17 +72,18 @@ impl Sweep {
     pub fn attenuations(mut self, washout: usize, steps: usize) -> Result<Vec<f64>> {
         let spans_all = self.axes.is_square();
         let mut energies = vec![Energy::default(); self.diverged.len()];
-        let mut removed = if spans_all { self.projected.clone() } else { self.filtered.clone() };
+        let (nodes, rank) = self.axes.shape();
         self.run(washout, steps, !spans_all, |sweep| {
-            if spans_all {
-                removed.copy_from(&sweep.projected);
-                removed.component_mul_assign(&sweep.complements);
-            } else {
-                sweep.unfiltered.sub_to(&sweep.filtered, &mut removed);
-            }
             for (run, energy) in energies.iter_mut().enumerate() {
-                energy.removed += removed.column(run).norm_squared();
-                energy.total += sweep.unfiltered.column(run).norm_squared();
+                let unfiltered = &sweep.unfiltered.as_slice()[run * nodes..][..nodes];
+                if spans_all {
+                    let [projected, complements] = [&sweep.projected, &sweep.complements]
+                        .map(|all| &all.as_slice()[run * rank..][..rank]);
+                    energy.add(unfiltered, projected.iter().zip(complements).map(|(z, blocked)| z * blocked));
+                } else {
+                    let filtered = &sweep.filtered.as_slice()[run * nodes..][..nodes];
+                    energy.add(unfiltered, unfiltered.iter().zip(filtered).map(|(z, x)| z - x));
+                }
             }
             Ok(())
         })?;
@@ -155,16 +156,27 @@ fn set_product(result: &mut DMatrix<f64>, left: &DMatrix<f64>, right: &DMatrix<f
 }
 
 /// `Σ‖z − x‖²` and `Σ‖z‖²`.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Energy {
-    pub removed: f64,
-    pub total: f64,
+    /// Each value of a state has a sum of its own, so that adding a state vectorises.
+    removed: Vec<f64>,
+    total: Vec<f64>,
 }
 
 impl Energy {
+    /// Adds states `z`, and what the filter removed of them in any orthonormal basis.
+    pub fn add<T: Real>(&mut self, unfiltered: &[T], removed: impl Iterator<Item = f64>) {
+        let length = unfiltered.len().max(self.total.len());
+        self.total.resize(length, 0.0);
+        self.removed.resize(length, 0.0);
+        self.total.iter_mut().zip(unfiltered).for_each(|(sum, z)| *sum += z.widen() * z.widen());
+        self.removed.iter_mut().zip(removed).for_each(|(sum, gap)| *sum += gap * gap);
+    }
+
     /// The attenuation, unless it overflowed. Nothing is removed from a reservoir at rest.
     pub fn ratio(self) -> Option<f64> {
-        let ratio = if self.total == 0.0 { 0.0 } else { self.removed / self.total };
-        (ratio.is_finite() && self.total.is_finite()).then_some(ratio)
+        let [removed, total] = [self.removed, self.total].map(|sums| sums.iter().sum::<f64>());
+        let ratio = if total == 0.0 { 0.0 } else { removed / total };
+        (ratio.is_finite() && total.is_finite()).then_some(ratio)
     }
 }

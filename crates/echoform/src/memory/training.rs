@@ -9,39 +9,40 @@ use super::drive::{drive, wash_out};
 use super::signal::{self, Scaling, Signal, named};
 use super::{Memory, convert};
 use crate::error::check_size;
-use crate::{Error, Real, Result};
+use crate::{Error, Real, Result, setters};
 
 /// The recipe for one readout on conceptor-filtered states: `W_out·C·x(n) + c ≈ target(n)`.
 ///
 /// Each example is a `(name, signal, targets)`. The signal drives the reservoir from rest, and the conceptor
 /// of that name filters the states. A name may have many examples.
+///
+/// ```
+/// use echoform::memory::{Loading, Rollout, Training};
+///
+/// let (beat, accents) = ([0.9, -0.6, 0.1].repeat(300), [1.0, 0.0, 0.0].repeat(300));
+/// let mut memory = Loading::default().fit([("beat", &beat)])?;
+/// memory.train_readout(&Training::default().washout(100), [("beat", &beat, &accents)])?;
+/// assert!(f64::abs(memory.generate("beat", Rollout::steps(3).washout(0))?.outputs[0] - 1.0) < 0.01);
+/// # Ok::<(), echoform::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Training {
     /// Default: a penalty of 1e-2, as in loading. A smaller one undoes more of the filtering.
-    pub ridge: Ridge,
+    pub readout: Ridge,
     /// The leading steps of each example that are left out. Default: 0.
     pub washout: usize,
 }
 
 impl Default for Training {
     fn default() -> Self {
-        Self { ridge: Ridge::fixed(1e-2), washout: 0 }
+        Self { readout: Ridge::fixed(1e-2), washout: 0 }
     }
 }
 
 impl Training {
-    /// Sets the regression.
-    #[must_use]
-    pub fn ridge(self, ridge: Ridge) -> Self {
-        Self { ridge, ..self }
-    }
-
-    /// Sets the washout.
-    #[must_use]
-    pub fn washout(self, washout: usize) -> Self {
-        Self { washout, ..self }
-    }
+    setters!(readout: Ridge, washout: usize);
 
     /// Fits the readout.
     ///
@@ -71,7 +72,7 @@ impl Training {
             let conceptor = library.require(name.as_ref())?;
             let trainer = match &mut trainer {
                 Some(trainer) => trainer,
-                None => trainer.insert(self.ridge.trainer(reservoir.nodes(), targets.nrows())?),
+                None => trainer.insert(self.readout.trainer(reservoir.nodes(), targets.nrows())?),
             };
             let mut add = || {
                 check_size("the conceptor's size", reservoir.nodes(), conceptor.size())?;

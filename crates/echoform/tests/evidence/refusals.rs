@@ -73,7 +73,7 @@ fn bad_sequences_are_refused_by_position() {
         spec.clone().encoding(Encoding::published().degree(11)).fit(&sequences, &labels),
         "the degree is 11",
     );
-    refused(spec.encoding(Encoding { parts: 0, ..Encoding::published() }).fit(&sequences, &labels), "is 0");
+    refused(spec.encoding(Encoding::published().parts(0)).fit(&sequences, &labels), "is 0");
 }
 
 #[test]

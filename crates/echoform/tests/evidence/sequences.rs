@@ -15,7 +15,7 @@ fn unscaled(encoding: Encoding) -> SequenceClassifier {
 fn a_vector_lists_the_means_of_states_and_inputs() {
     let spec = ReservoirSpec::new(7).input_scale(1.0);
     let (model, reservoir) = (unscaled(Encoding::new(spec, 4)), spec.build(1).unwrap());
-    for steps in [1, 3, 4, 23] {
+    for steps in [1, 3, 4, 23, 5000] {
         let sequence = noise(1, steps, 1);
         let mut features = reservoir.run(&mut reservoir.state(), &sequence).unwrap().insert_row(7, 0.0);
         features.set_row(7, &sequence.row(0));

@@ -1,6 +1,6 @@
 //! Recall from a cue.
 
-use echoform::memory::{Cueing, Loading, Memory};
+use echoform::memory::{Adding, Cueing, Loading, Memory};
 use nalgebra::{DMatrix, DVector};
 
 use crate::{assert_close, assert_refused, repeating, sines, small};
@@ -11,7 +11,7 @@ const BEAT: [f64; 3] = [0.9, -0.7, 0.2];
 fn adaptation_in_the_cues_span_equals_the_rule_on_all_nodes() {
     for leak in [1.0, 0.7] {
         let reservoir = Loading::reservoir(24, 1).leak(leak).build(1).unwrap();
-        let loading = Loading::documented().washout(100);
+        let loading = Loading::published().washout(100);
         let (memory, cue) = (
             loading.load_patterns(&reservoir, [("beat", &repeating(&BEAT, 300))]).unwrap(),
             repeating(&BEAT, 10),
@@ -43,7 +43,7 @@ fn a_restored_memory_continues_each_cue_in_phase_and_in_its_own_units() {
     let patterns = patterns.map(|pattern| pattern.map(|value| 50.0 + 10.0 * value));
     let (folder, names) = (tempfile::tempdir().unwrap(), ["a", "b", "c"]);
     let path = folder.path().join("memory.json");
-    Loading::default().fit(100, 0, names.into_iter().zip(&patterns)).unwrap().save(&path).unwrap();
+    Loading::default().fit(names.into_iter().zip(&patterns)).unwrap().save(&path).unwrap();
     let memory = Memory::<f64>::load(&path).unwrap();
     let mut bare = memory.clone();
     *bare.library_mut() = Default::default();
@@ -80,9 +80,9 @@ fn bad_cues_and_settings_are_refused() {
         (Cueing::published(), "washout is 20"),
         (Cueing::default().aperture(f64::NAN), "aperture is NaN"),
         (Cueing::default().steps(usize::MAX), "steps is"),
-        (Cueing::default().noise(-1.0, 0), "noise is -1"),
-        (Cueing { rate: 3.0, ..Cueing::default() }, "rate is 3"),
-        (Cueing { apertures: Vec::new(), ..Cueing::default() }, "number of apertures is 0"),
+        (Cueing::default().noise(-1.0), "noise is -1"),
+        (Cueing::default().rate(3.0), "rate is 3"),
+        (Cueing::default().apertures(Vec::new()), "number of apertures is 0"),
     ] {
         assert_refused(memory.autoconceptor(&cueing, &cue), words);
     }
@@ -92,7 +92,26 @@ fn bad_cues_and_settings_are_refused() {
 fn a_cue_that_leaves_the_reservoir_at_rest_recalls_rest() {
     let reservoir =
         Loading::reservoir(10, 1).bias(echoform::reservoir::Bias::Constant(0.0)).build(1).unwrap();
-    let memory = Loading::documented().load_patterns(&reservoir, [("beat", &repeating(&BEAT, 600))]).unwrap();
+    let memory = Loading::published().load_patterns(&reservoir, [("beat", &repeating(&BEAT, 600))]).unwrap();
     let found = memory.autoconceptor(&Cueing::default(), &vec![0.0; 15]).unwrap();
     assert_eq!((found.matrix.amax(), found.mismatch), (0.0, 0.0));
+}
+
+#[test]
+fn a_pattern_that_was_added_under_another_gain_is_found_from_its_cue() {
+    let (folder, mut found_one) = (tempfile::tempdir().unwrap(), false);
+    let (path, pattern) = (folder.path().join("memory.json"), repeating(&BEAT, 300));
+    for seed in 0..6 {
+        // So weak a drive leaves these reservoirs chaotic, or slow to forget their start.
+        let reservoir =
+            Loading::reservoir(50, 1).spectral_radius(2.0).input_scale(1.0).seed(seed).build(1).unwrap();
+        let mut memory = Loading::default().washout(60).empty(&reservoir).unwrap();
+        memory.add_pattern(&Adding::default(), "beat", &pattern).unwrap();
+        memory.save(&path).unwrap();
+        found_one |= !std::fs::read_to_string(&path).unwrap().contains(r#""gain":1.0,"name""#);
+        let cued =
+            Memory::<f64>::load(&path).unwrap().autoconceptor(&Cueing::default(), pattern.columns(0, 90));
+        assert!(cued.unwrap().mismatch < 0.05, "{seed}");
+    }
+    assert!(found_one);
 }

@@ -31,7 +31,7 @@ fn signals_are_checked_wherever_they_are_taken() {
         &|signals| {
             Loading::default().washout(10).load_patterns(&reservoir, signals.iter().copied()).map(drop)
         },
-        &|signals| Loading::default().washout(10).fit(8, 0, signals.iter().copied()).map(drop),
+        &|signals| Loading::default().washout(10).nodes(8).fit(signals.iter().copied()).map(drop),
         &|signals| {
             Storing::default().washout(10).store_conceptors(&reservoir, signals.iter().copied()).map(drop)
         },
@@ -69,12 +69,12 @@ fn loading_settings_are_checked() {
     for bad in [0, 5, usize::MAX] {
         refused!(load(default().recall_steps(bad)), Error::Parameter { name: "recall_steps", .. });
     }
-    assert!(load(Loading::documented().recall_steps(0)).unwrap().recall().is_empty());
+    assert!(load(Loading::published().recall_steps(0)).unwrap().recall().is_empty());
     refused!(
         default().load_patterns(&spec.substeps(2).build(1).unwrap(), [("a", &signal)]),
         Error::Parameter { name: "substeps", .. }
     );
-    refused!(default().fit(1_000_000, 0, [("a", &signal)]), Error::Parameter { name: "nodes", .. });
+    refused!(default().nodes(1_000_000).fit([("a", &signal)]), Error::Parameter { name: "nodes", .. });
 }
 
 #[test]
@@ -193,6 +193,6 @@ fn a_library_of_another_size_is_refused_when_used() {
 #[test]
 fn the_recall_error_checks_its_series() {
     refused!(recall_error(&vec![1.0], &vec![]), Error::Empty(_));
-    refused!(recall_error(&vec![f64::NAN], &vec![1.0]), Error::Conceptor(Algebra::NonFinite { .. }));
+    refused!(recall_error(&vec![f64::NAN], &vec![1.0]), Error::NonFinite { .. });
     refused!(recall_error(&dmatrix![1.0; 2.0], &vec![1.0]), Error::Size { .. });
 }

@@ -14,7 +14,11 @@ fn saved(memory: &FeatureMemory) -> (tempfile::NamedTempFile, Value) {
 }
 
 fn small() -> FeatureMemory {
-    FeatureLoading::new(50, 120).fit([("beat", &repeating(&[0.9, -0.7, 0.2], 500))]).unwrap()
+    FeatureLoading::default()
+        .nodes(50)
+        .features(120)
+        .fit([("beat", &repeating(&[0.9, -0.7, 0.2], 500))])
+        .unwrap()
 }
 
 #[test]
@@ -28,7 +32,7 @@ fn a_run_follows_the_formula_and_its_weights_are_at_rest_under_jaegers_rule() {
         DVector::from(numbers(&model["bias"])),
         DVector::from_column_slice(memory.conceptor("beat").unwrap()),
     );
-    let states = memory.generate("beat", Rollout::steps(3001)).unwrap().states;
+    let states = memory.generate("beat", Rollout::steps(3001)).unwrap().states().unwrap();
     let features = &forth * &states;
     let next = (back * features.column(0).component_mul(&weights) + bias).map(f64::tanh);
     assert!((next - states.column(1)).amax() < 1e-12);
@@ -60,13 +64,14 @@ fn patterns_of_two_channels_come_back_in_their_own_units_and_from_a_file() {
         assert!(recall.error < 0.02 && recall_error(pattern, &run.outputs).unwrap() < 0.02, "{recall:?}");
     }
     let only_b = memory.morph([("a", 0.0), ("b", 1.0)]).unwrap();
-    let run = memory.generate_under(&only_b, Rollout::steps(12).washout(0)).unwrap();
+    let run = memory.generate(&only_b, Rollout::steps(12).washout(0)).unwrap();
     assert_close(&run.outputs, &patterns[1].columns(0, 12).into(), 0.3);
 }
 
 #[test]
 fn bad_patterns_settings_and_files_are_refused() {
-    let (loading, good, memory) = (FeatureLoading::new(10, 20), sines(&[5.0], 300), small());
+    let (loading, good, memory) =
+        (FeatureLoading::default().nodes(10).features(20), sines(&[5.0], 300), small());
     assert_refused(loading.fit([("a", &good); 0]), "must not be empty");
     assert_refused(loading.fit([("a", &good), ("a", &good)]), "used twice");
     assert_refused(loading.fit([("a", &good), ("b", &DMatrix::zeros(1, 0))]), "must not be empty");
@@ -74,14 +79,14 @@ fn bad_patterns_settings_and_files_are_refused() {
     assert_refused(loading.fit([("a", &(&good * f64::NAN))]), "not finite");
     assert_refused(loading.washout(300).fit([("a", &good)]), "washout is 300");
     assert_refused(loading.aperture(0.0).fit([("a", &good)]), "aperture is 0");
-    assert_refused(FeatureLoading::new(10, 0).fit([("a", &good)]), "features is 0");
-    assert_refused(FeatureLoading::new(usize::MAX, 5).fit([("a", &good)]), "nodes is");
+    assert_refused(FeatureLoading::default().nodes(10).features(0).fit([("a", &good)]), "features is 0");
+    assert_refused(FeatureLoading::default().nodes(usize::MAX).features(5).fit([("a", &good)]), "nodes is");
     assert_refused(memory.generate("b", Rollout::default()), "no conceptor is called");
     assert_refused(
         memory.generate("beat", Rollout::default().start(Start::State(vec![0.0]))),
         "is 1, but must be 50",
     );
-    assert_refused(memory.generate_under(&[1.0], Rollout::default()), "is 1, but must be 120");
+    assert_refused(memory.generate(&vec![1.0], Rollout::default()), "is 1, but must be 120");
     assert_refused(memory.morph([("beat", f64::NAN)]), "must be finite");
     // An aperture that closes every feature recalls nothing, and says so.
     assert!(loading.aperture(0.01).fit([("a", &good)]).unwrap().recall()[0].error > 0.9);

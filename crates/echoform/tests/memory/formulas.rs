@@ -47,7 +47,7 @@ fn loading_solves_the_documented_regressions() {
             ("b", sines(&[13.3, 6.0], 307), 40.0),
             ("c", sines(&[4.0, 9.0], 51), 1.0),
         ];
-        let loading = Loading::documented().washout(50).aperture([("c", 1.0), ("b", 40.0), ("a", 3.0)]);
+        let loading = Loading::published().washout(50).aperture([("c", 1.0), ("b", 40.0), ("a", 3.0)]);
         let memory = loading
             .load_patterns(&reservoir, signals.iter().map(|(name, signal, _)| (name, signal)))
             .unwrap();
@@ -84,7 +84,7 @@ fn free_runs_follow_the_formula<T: Real>(tolerance: f64) {
             let [states, unfiltered] = free_run(&memory, name, |_| filter.map(Real::widen), 307)
                 .map(|run| run.columns_range(7..).into_owned());
             let run = memory.generate(filter, rollout.clone()).unwrap();
-            assert_close(&run.states.map(Real::widen), &states, tolerance);
+            assert_close(&run.states().unwrap().map(Real::widen), &states, tolerance);
             assert_close(&run.outputs.map(Real::widen), &memory.readout().apply(&states).unwrap(), tolerance);
             let expected = (&unfiltered - states).norm_squared() / unfiltered.norm_squared();
             assert!((memory.attenuation(filter, rollout).unwrap() / expected - 1.0).abs() < 10.0 * tolerance);
@@ -123,10 +123,10 @@ fn pieces_join_into_the_whole_run() {
         let memory = small::<f64>(leak);
         let mut generator = memory.generator(name, &Start::Stored).unwrap();
         generator.skip(200).unwrap();
-        let pieces = [1, 300, 2, 97].map(|steps| generator.run(steps).unwrap().states);
+        let pieces = [1, 300, 2, 97].map(|steps| generator.run(steps).unwrap().states().unwrap());
         assert_close(
             &side_by_side(&pieces),
-            &memory.generate(name, Rollout::steps(400)).unwrap().states,
+            &memory.generate(name, Rollout::steps(400)).unwrap().states().unwrap(),
             1e-15,
         );
     }
@@ -141,7 +141,7 @@ fn a_changing_morph_follows_the_formula() {
     };
     let [states, _] = free_run(&memory, "wave", morph, 55);
     let run = memory.generate_morph(["wave", "beat"], weights, Rollout::steps(50).washout(5)).unwrap();
-    assert_close(&run.states, &states.columns_range(5..).into_owned(), 1e-11);
+    assert_close(&run.states().unwrap(), &states.columns_range(5..).into_owned(), 1e-11);
 }
 
 #[test]
@@ -195,7 +195,11 @@ fn storing_a_loaded_signal_again_gives_its_conceptor_and_changes_no_weight() {
     let before = memory.generate("wave", Rollout::steps(30)).unwrap();
     let storing = Storing::default().aperture(memory.recall()[0].aperture).washout(200);
     memory.store_conceptors(&storing, [("again", &sines(&[8.8], 700))]).unwrap();
-    assert_close(&memory.generate("again", Rollout::steps(30)).unwrap().states, &before.states, 1e-10);
+    assert_close(
+        &memory.generate("again", Rollout::steps(30)).unwrap().states().unwrap(),
+        &before.states().unwrap(),
+        1e-10,
+    );
     assert_eq!(memory.generate("wave", Rollout::steps(30)).unwrap(), before);
 }
 
@@ -209,7 +213,7 @@ fn training_regresses_on_filtered_states() {
     let library = Storing::default()
         .store_conceptors(&reservoir, examples.iter().map(|(name, signal, _)| (name, signal)))
         .unwrap();
-    let training = Training::default().ridge(Ridge::fixed(1e-3).intercept(false)).washout(10);
+    let training = Training::default().readout(Ridge::fixed(1e-3).intercept(false)).washout(10);
     let readout = training
         .train_readout(
             &reservoir,

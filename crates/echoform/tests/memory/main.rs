@@ -3,8 +3,10 @@
 mod adding;
 mod cues;
 mod errors;
+mod extremes;
 mod features;
 mod files;
+mod fixtures;
 mod formulas;
 mod recall;
 
@@ -27,7 +29,11 @@ fn repeating(values: &[f64], steps: usize) -> DMatrix<f64> {
 fn small<T: Real>(leak: f64) -> Memory<T> {
     let reservoir = Loading::reservoir(24, 1).leak(leak).seed(3).build_as(1).unwrap();
     let (wave, beat) = (sines(&[8.8], 700).map(T::of), repeating(&[0.9, -0.7, 0.2], 400).map(T::of));
-    Loading::default().washout(200).load_patterns(&reservoir, [("wave", &wave), ("beat", &beat)]).unwrap()
+    Loading::default()
+        .washout(200)
+        .tolerance(f64::MAX)
+        .load_patterns(&reservoir, [("wave", &wave), ("beat", &beat)])
+        .unwrap()
 }
 
 #[track_caller]

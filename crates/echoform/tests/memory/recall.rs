@@ -1,7 +1,7 @@
 //! What comes out is what went in, and the report says so when it is not.
 
-use echoform::Real;
-use echoform::memory::{Loading, Rollout, Training, recall_error};
+use echoform::memory::{Adding, Loading, Rollout, Training, recall_error};
+use echoform::{Error, Real};
 use nalgebra::{DMatrix, DVector};
 
 use crate::{assert_close, repeating, sines, small};
@@ -40,14 +40,32 @@ fn recall_goes_on_where_the_signal_ended_in_its_own_units() {
 }
 
 #[test]
-fn a_failed_recall_is_reported() {
+fn a_failed_recall_is_refused_or_at_a_given_aperture_reported() {
     let reservoir = Loading::reservoir(40, 1).build(1).unwrap();
     let noise = DMatrix::from_fn(1, 900, |_, step| ((step * step) as f64).sin());
-    let memory = Loading::default().load_patterns(&reservoir, [("noise", &noise)]).unwrap();
-    assert!(memory.recall()[0].error > 0.3);
-    let memory =
-        Loading::default().aperture(0.01).load_patterns(&reservoir, [("shut", &sines(&[9.0], 900))]).unwrap();
-    assert!(memory.recall()[0].error > 0.3);
+    let load = |loading: Loading, signal| loading.load_patterns(&reservoir, [("it", signal)]);
+    assert!(matches!(load(Loading::default(), &noise), Err(Error::DoesNotFit { error: 0.5.., .. })));
+    assert!(matches!(Loading::default().nodes(40).fit([("it", &noise)]), Err(Error::DoesNotFit { .. })));
+    assert!(load(Loading::default().tolerance(10.0), &noise).unwrap().recall()[0].error > 0.3);
+    let (shut, wave) = (Loading::default().aperture(0.01), sines(&[9.0], 900));
+    assert!(load(shut.clone(), &wave).unwrap().recall()[0].error > 0.3);
+    assert!(matches!(load(shut.tolerance(0.1), &wave), Err(Error::DoesNotFit { .. })));
+}
+
+#[test]
+fn a_chaotic_pattern_needs_no_larger_tolerance() {
+    let logistic = std::iter::successors(Some(0.3), |x: &f64| Some(3.9 * x * (1.0 - x))).take(2500);
+    let (signal, loading) = (Vec::from_iter(logistic), Loading::default().tolerance(0.02));
+    let reservoir = Loading::reservoir(100, 1).spectral_radius(0.6).build(1).unwrap();
+    let mut memory = loading.empty(&reservoir).unwrap();
+    memory.add_pattern(&Adding::default().tolerance(0.02), "map", &signal).unwrap();
+    for memory in [memory, loading.load_patterns(&reservoir, [("map", &signal)]).unwrap()] {
+        assert!(memory.recall()[0].error > 0.02);
+        let run = memory.generate("map", Rollout::default()).unwrap().outputs;
+        assert!(
+            run.as_slice().windows(2).all(|pair| (pair[1] - 3.9 * pair[0] * (1.0 - pair[0])).abs() < 0.05)
+        );
+    }
 }
 
 #[test]
@@ -59,8 +77,9 @@ fn fit_finds_a_reservoir_with_enough_memory() {
     };
     for seed in 0..3 {
         let plain = Loading::default()
+            .tolerance(f64::MAX)
             .load_patterns(&Loading::reservoir(100, 1).seed(seed).build(1).unwrap(), patterns);
-        let chosen = Loading::default().fit(100, seed, patterns).unwrap();
+        let chosen = Loading::default().seed(seed).fit(patterns).unwrap();
         assert!(worst(&chosen) <= worst(&plain.unwrap()).min(0.02), "{:?}", chosen.recall());
     }
 }
@@ -73,8 +92,11 @@ fn degenerate_patterns_load() {
         let memory = Loading::default().load_patterns(&reservoir, [("flat", &constant)]).unwrap();
         assert_eq!(memory.generate("flat", Rollout::steps(3)).unwrap().outputs.as_slice(), [value; 3]);
     }
-    let shortest =
-        Loading::default().washout(1).load_patterns(&reservoir, [("two", &vec![0.0, 1.0])]).unwrap();
+    let shortest = Loading::default()
+        .washout(1)
+        .tolerance(f64::MAX)
+        .load_patterns(&reservoir, [("two", &vec![0.0, 1.0])])
+        .unwrap();
     assert!(shortest.recall()[0].error.is_finite());
 
     let silent = Loading::reservoir(1, 1).bias(echoform::reservoir::Bias::Constant(0.0)).build(1).unwrap();

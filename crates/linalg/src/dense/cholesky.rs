@@ -26,7 +26,8 @@ impl Cholesky {
         let stack = MemStack::new(&mut buffer);
         cholesky_in_place(view_mut(&mut matrix), Default::default(), Par::Seq, stack, Default::default())
             .map_err(|_| Error::NotPositiveDefinite)?;
-        matrix.fill_upper_triangle(0.0, 1);
+        let size = matrix.nrows();
+        (1..size).for_each(|column| matrix.as_mut_slice()[column * size..][..column].fill(0.0));
         Ok(Self { lower: matrix })
     }
 

@@ -2,6 +2,7 @@
 
 mod cholesky;
 mod eigen;
+mod entries;
 mod orthogonal;
 mod pivoted;
 mod product;
@@ -11,6 +12,7 @@ mod view;
 pub use cholesky::Cholesky;
 pub(crate) use eigen::{dominant_eigen, svd};
 pub use eigen::{symmetric_eigen, symmetric_eigenvalues};
+pub use entries::{complement, largest_entry, mapped, shifted};
 pub use orthogonal::{complement_basis, range_basis};
 pub use pivoted::{PivotedCholesky, low_rank_factor};
 pub use product::{Operand, add_gram, multiply_into, product, transposed};

@@ -1,13 +1,18 @@
-use faer::linalg::matmul::matmul;
-use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Accum, Par};
+//! The rank-revealing Cholesky factorisation.
+
+use std::borrow::Cow;
+
 use nalgebra::DMatrix;
 
-use super::{add_gram, symmetric_product, transposed, view_mut};
+use super::{add_gram, multiply_into, transposed};
+use crate::Real;
 use crate::error::{Result, check_finite, check_size};
+use crate::simd::{Arch, Line, Simd, Vector, WithSimd, flatten, flatten_mut};
 
 /// Columns are eliminated in panels of this many, so that a level-3 kernel does most of the work.
-const PANEL: usize = 32;
+const PANEL: usize = 64;
+/// Lines of a column that are updated together, to hide the latency of each.
+const TOGETHER: usize = 4;
 
 /// The rank-revealing factorisation `A ≈ F·Fᵀ` of a positive semidefinite matrix.
 ///
@@ -16,17 +21,18 @@ const PANEL: usize = 32;
 /// ```
 /// use echoform_linalg::dense::PivotedCholesky;
 ///
-/// let root = PivotedCholesky::new(nalgebra::dmatrix![1.0, 2.0; 2.0, 4.0], 1e-12, 2)?;
-/// assert_eq!(root.factor(), nalgebra::dmatrix![1.0; 2.0]);
-/// assert_eq!(root.pivots(), [1]);
+/// let root = PivotedCholesky::new(&nalgebra::dmatrix![1.0, 2.0; 2.0, 4.0], 1e-12, 2)?;
+/// assert_eq!(root.factor, nalgebra::dmatrix![1.0; 2.0]);
+/// assert_eq!(root.pivots, [1]);
 /// # Ok::<(), echoform_linalg::Error>(())
 /// ```
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct PivotedCholesky {
-    /// The factor, in the lower trapezoid of the first `rank` columns, with its rows in pivot order.
-    work: DMatrix<f64>,
-    order: Vec<usize>,
-    rank: usize,
+    /// `F`, with its rows in the order of `A`'s.
+    pub factor: DMatrix<f64>,
+    /// The row that was the pivot of each column. These rows are linearly independent.
+    pub pivots: Vec<usize>,
 }
 
 impl PivotedCholesky {
@@ -35,76 +41,138 @@ impl PivotedCholesky {
     ///
     /// # Errors
     /// If the matrix is not square or not finite.
-    pub fn new(matrix: DMatrix<f64>, threshold: f64, max_rank: usize) -> Result<Self> {
-        let size = matrix.nrows();
+    pub fn new(matrix: &DMatrix<f64>, threshold: f64, max_rank: usize) -> Result<Self> {
+        let (size, max_rank) = (matrix.nrows(), max_rank.min(matrix.nrows()));
         check_size("the column count", size, matrix.ncols())?;
         check_finite("the matrix", matrix.as_view())?;
-        let mut remaining: Vec<f64> = (0..size).map(|at| matrix[(at, at)]).collect();
-        let mut this = Self { work: matrix, order: (0..size).collect(), rank: 0 };
-        for column in 0..max_rank.min(size) {
-            let larger = |best: usize, at: usize| if remaining[at] > remaining[best] { at } else { best };
-            let pivot = (column..size).fold(column, larger);
-            if remaining[pivot] <= threshold.max(0.0) {
-                break;
+        let mut rest = Rest {
+            rows: (0..size).collect(),
+            diagonal: (0..size).map(|at| matrix[(at, at)]).collect(),
+            lower: Cow::Borrowed(matrix),
+        };
+        let (mut factor, mut pivots) = (Vec::with_capacity(size * max_rank), Vec::new());
+        loop {
+            let (width, threshold) = (PANEL.min(max_rank - pivots.len()), threshold.max(0.0));
+            let panel = Arch::new().dispatch(Eliminate { rest: &mut rest, width, threshold });
+            for (column, &pivot) in panel.columns().zip(&panel.pivots) {
+                let start = factor.len();
+                factor.resize(start + size, 0.0);
+                rest.rows.iter().zip(column).for_each(|(&row, &value)| factor[start + row] = value);
+                pivots.push(rest.rows[pivot]);
             }
-            if column > 0 && column.is_multiple_of(PANEL) {
-                let (panel, mut rest) = this.work.columns_range_pair_mut(column - PANEL..column, column..);
-                add_gram(rest.rows_range_mut(column..), -1.0, panel.rows_range(column..).into())?;
+            if panel.pivots.len() < width || pivots.len() == max_rank {
+                return Ok(Self { factor: DMatrix::from_vec(size, pivots.len(), factor), pivots });
             }
-            remaining.swap(column, pivot);
-            this.swap(column, pivot);
-            this.eliminate(column, &mut remaining[column..]);
-            this.rank += 1;
-        }
-        Ok(this)
-    }
-
-    /// Exchanges index `near` with `far >= near`. The diagonal is kept elsewhere.
-    fn swap(&mut self, near: usize, far: usize) {
-        let size = self.order.len();
-        let values = self.work.as_mut_slice();
-        self.order.swap(near, far);
-        (0..near).for_each(|at| values.swap(at * size + near, at * size + far));
-        (near + 1..far).for_each(|at| values.swap(near * size + at, at * size + far));
-        (far + 1..size).for_each(|at| values.swap(near * size + at, far * size + at));
-    }
-
-    /// Finishes one column of the factor. `remaining` is the Schur complement's diagonal from there on.
-    fn eliminate(&mut self, column: usize, remaining: &mut [f64]) {
-        let (done, mut rest) = view_mut(&mut self.work).get_mut(column.., ..).split_at_col_mut(column);
-        let panel = done.rb().get(.., column - column % PANEL..);
-        matmul(rest.rb_mut().col_mut(0), Accum::Add, panel, panel.row(0).transpose(), -1.0, Par::Seq);
-
-        let (size, root) = (self.order.len(), remaining[0].sqrt());
-        let values = &mut self.work.as_mut_slice()[column * size + column..(column + 1) * size];
-        values[0] = root;
-        let inverse = root.recip();
-        for (value, left) in values.iter_mut().zip(remaining).skip(1) {
-            // The bound holds for any semidefinite matrix, and keeps a pivot of pure noise harmless.
-            *value = (*value * inverse).clamp(-root, root);
-            *left -= *value * *value;
+            rest = rest.after(&panel)?;
         }
     }
 
     /// The number of columns of the factor.
     pub fn rank(&self) -> usize {
-        self.rank
+        self.pivots.len()
     }
+}
 
-    /// The rows chosen as pivots, in order. They are linearly independent.
-    pub fn pivots(&self) -> &[usize] {
-        &self.order[..self.rank]
+/// The Schur complement on the rows that were no pivot of an earlier panel.
+struct Rest<'a> {
+    rows: Vec<usize>,
+    /// Unlike `lower`, it follows each column. It is −∞ at a pivot.
+    diagonal: Vec<f64>,
+    lower: Cow<'a, DMatrix<f64>>,
+}
+
+/// Columns of the factor on the rows of a [`Rest`]. No rows are swapped, so every access is contiguous.
+struct Panel {
+    lines: Vec<Line<f64>>,
+    /// Lines per column.
+    height: usize,
+    pivots: Vec<usize>,
+}
+
+impl Panel {
+    fn columns(&self) -> impl Iterator<Item = &[f64]> {
+        self.lines.chunks_exact(self.height).map(flatten)
     }
+}
 
-    /// The factor `F`, with its rows in the order of `A`'s.
-    pub fn factor(&self) -> DMatrix<f64> {
-        let mut factor = DMatrix::zeros(self.order.len(), self.rank);
-        for (column, mut values) in factor.column_iter_mut().enumerate() {
-            for (&row, &value) in self.order.iter().zip(self.work.column(column).as_slice()).skip(column) {
-                values[row] = value;
-            }
+impl Rest<'_> {
+    fn after(&self, panel: &Panel) -> Result<Self> {
+        let kept = Vec::from_iter((0..self.rows.len()).filter(|at| !panel.pivots.contains(at)));
+        let (mut lower, mut factor) = (Vec::with_capacity(kept.len().pow(2)), Vec::new());
+        for (done, &at) in kept.iter().enumerate() {
+            let column = self.lower.column(at);
+            lower.resize(lower.len() + done, 0.0);
+            lower.extend(gather(column.as_slice(), &kept[done..]));
         }
-        factor
+        panel.columns().for_each(|column| factor.extend(gather(column, &kept)));
+        let mut lower = DMatrix::from_vec(kept.len(), kept.len(), lower);
+        add_gram(lower.as_view_mut(), -1.0, (&DMatrix::from_vec(kept.len(), PANEL, factor)).into())?;
+        Ok(Self {
+            rows: gather(&self.rows, &kept).collect(),
+            diagonal: gather(&self.diagonal, &kept).collect(),
+            lower: Cow::Owned(lower),
+        })
+    }
+}
+
+fn gather<V: Copy>(values: &[V], places: &[usize]) -> impl Iterator<Item = V> {
+    places.iter().map(|&at| values[at])
+}
+
+/// Finds up to `width` columns of the factor.
+struct Eliminate<'a, 'b> {
+    rest: &'a mut Rest<'b>,
+    width: usize,
+    threshold: f64,
+}
+
+impl WithSimd for Eliminate<'_, '_> {
+    type Output = Panel;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Panel {
+        let Self { rest: Rest { diagonal, lower, .. }, width, threshold } = self;
+        let (size, lower) = (diagonal.len(), lower.as_slice());
+        let height = size.div_ceil(f64::PER_LINE).max(1).next_multiple_of(TOGETHER);
+        let (mut lines, mut pivots) = (Vec::with_capacity(height * width), Vec::with_capacity(width));
+        for done in 0..width {
+            let (mut pivot, mut largest) = (size, threshold);
+            for (at, &value) in diagonal.iter().enumerate() {
+                if value > largest {
+                    (pivot, largest) = (at, value);
+                }
+            }
+            if pivot == size {
+                break;
+            }
+            lines.resize(lines.len() + height, Line::zero());
+            let (earlier, column) = lines.split_at_mut(done * height);
+            let values = &mut flatten_mut(column)[..size];
+            for (at, value) in values[..pivot].iter_mut().enumerate() {
+                *value = lower[at * size + pivot];
+            }
+            values[pivot..].copy_from_slice(&lower[pivot * size..][pivot..size]);
+            for at in (0..height).step_by(TOGETHER) {
+                let mut sum = Vector::<f64, S, TOGETHER>::load(simd, column, at);
+                for other in earlier.chunks_exact(height) {
+                    sum = Vector::load(simd, other, at)
+                        .mul_add(Vector::splat(simd, -flatten(other)[pivot]), sum);
+                }
+                sum.store(column, at);
+            }
+
+            let (values, root) = (flatten_mut(column), largest.sqrt());
+            let inverse = root.recip();
+            for (value, left) in values.iter_mut().zip(diagonal.iter_mut()) {
+                // The bound holds for any semidefinite matrix, and keeps a pivot of pure noise harmless.
+                *value =
+                    if *left == f64::NEG_INFINITY { 0.0 } else { (*value * inverse).max(-root).min(root) };
+                *left -= *value * *value;
+            }
+            (values[pivot], diagonal[pivot]) = (root, f64::NEG_INFINITY);
+            pivots.push(pivot);
+        }
+        Panel { lines, height, pivots }
     }
 }
 
@@ -121,12 +189,12 @@ pub fn low_rank_factor(
     let size = matrix.nrows() as f64;
     check_size("the column count", matrix.nrows(), matrix.ncols())?;
     let allowed = (size * f64::EPSILON * matrix.norm()).max(negligible * matrix.trace());
-    let root = PivotedCholesky::new(matrix.clone(), allowed / size, max_rank.saturating_add(1))?;
-    if !(1..=max_rank).contains(&root.rank()) || !allowed.is_normal() {
+    let factor = PivotedCholesky::new(matrix, allowed / size, max_rank.saturating_add(1))?.factor;
+    if !(1..=max_rank).contains(&factor.ncols()) || !allowed.is_normal() {
         return Ok(None);
     }
-    let factor = root.factor();
     // The pivots say nothing about asymmetry or negative eigenvalues, but the residual does.
-    let residual = symmetric_product(&factor, transposed(&factor))? - matrix;
+    let mut residual = matrix.clone();
+    multiply_into(residual.as_view_mut(), -1.0, (&factor).into(), transposed(&factor))?;
     Ok((residual.norm() <= allowed).then_some(factor))
 }

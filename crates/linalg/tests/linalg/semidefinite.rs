@@ -7,11 +7,13 @@ use crate::random;
 
 #[test]
 fn pivoted_cholesky_reveals_the_rank() {
-    for (size, rank) in [(1, 1), (5, 0), (33, 32), (33, 33), (100, 7), (100, 70)] {
+    for (size, rank) in
+        [(1, 1), (5, 0), (33, 32), (33, 33), (100, 7), (100, 70), (64, 64), (65, 64), (200, 150)]
+    {
         let root = random(size, rank, 1.0, 1);
         let matrix = symmetric_product(&root, transposed(&root)).unwrap();
         assert!((&matrix - &root * root.transpose()).norm() < 1e-12);
-        let factor = PivotedCholesky::new(matrix.clone(), 1e-11, size).unwrap().factor();
+        let factor = PivotedCholesky::new(&matrix, 1e-11, size).unwrap().factor;
         assert_eq!(factor.ncols(), rank);
         assert!((&factor * factor.transpose() - &matrix).norm() < 1e-11);
         assert_eq!(low_rank_factor(&matrix, 1e-15, 10).unwrap().is_some(), (1..=10).contains(&rank));

@@ -83,7 +83,7 @@ impl CueTask {
             let run = match recaller {
                 Recaller::Autoconceptor => {
                     let found =
-                        self.memory.autoconceptor(&self.cueing.clone().noise(on_nodes, seed), &cue)?;
+                        self.memory.autoconceptor(&self.cueing.clone().noise(on_nodes).seed(seed), &cue)?;
                     self.memory.generate(&found, found.rollout(200))?
                 }
                 Recaller::Library => {

@@ -60,7 +60,7 @@ impl Filling {
             Settings::Published => {
                 let [recurrent, readout] = [1e-6, 1e-3].map(|penalty| penalty * SAMPLES as f64);
                 (
-                    Loading::documented().recurrent_penalty(recurrent).readout_penalty(readout),
+                    Loading::published().recurrent_penalty(recurrent).readout_penalty(readout),
                     Adding::published(),
                 )
             }
@@ -97,7 +97,7 @@ impl Filling {
             let name = at.to_string();
             let measure =
                 || pattern.recall_nrmse(self.memory.generate(&name, Rollout::steps(200))?.outputs.as_slice());
-            self.memory.library().has(&name).then(measure).transpose()
+            self.memory.library().contains(&name).then(measure).transpose()
         };
         self.offered.iter().enumerate().map(error).collect()
     }

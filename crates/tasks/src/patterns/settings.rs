@@ -21,11 +21,11 @@ impl Settings {
     /// The steps of each attractor, washout included.
     pub const ATTRACTOR_STEPS: usize = 2500;
 
-    /// The recipe for loading.
+    /// The recipe for loading. It refuses no recall, so that an experiment can count the failures.
     pub fn loading(self) -> Loading {
         match self {
-            Self::Default => Loading::default(),
-            Self::Published => Loading::documented(),
+            Self::Default => Loading::default().tolerance(f64::MAX),
+            Self::Published => Loading::published(),
         }
     }
 
@@ -85,7 +85,9 @@ impl Settings {
     /// # Errors
     /// If the recipe is out of range.
     pub fn standard_feature_recall(self, loading: &FeatureLoading) -> Result<(FeatureMemory, [f64; 4])> {
-        let memory = loading.fit(standard_signals().iter().map(|(name, signal)| (name, signal)))?;
+        let memory = loading
+            .tolerance(f64::MAX)
+            .fit(standard_signals().iter().map(|(name, signal)| (name, signal)))?;
         let errors = standard_errors(|name| memory.generate(name, self.rollout(200, loading.seed)))?;
         Ok((memory, errors))
     }
@@ -101,7 +103,7 @@ impl Settings {
             .map(|system| system.series(Self::ATTRACTOR_STEPS))
             .collect::<Result<Vec<_>>>()?;
         let reservoir = self.attractor_reservoir().seed(seed).build(2).map_err(echoform::Error::from)?;
-        let loading = self.loading().aperture(1.0).recall_steps(0);
+        let loading = Loading::default().rescale(self.loading().rescale).aperture(1.0).recall_steps(0);
         Ok(loading.load_patterns(&reservoir, Attractor::ALL.map(Attractor::name).into_iter().zip(&series))?)
     }
 }

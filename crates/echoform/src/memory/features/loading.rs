@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{FeatureMemory, Stored, folded, weighted};
 use crate::error::require;
-use crate::memory::drive::{drive, wash_out};
+use crate::memory::drive::{Driven, drive, wash_out};
 use crate::memory::loading::check_regressions;
-use crate::memory::regression::{Driven, Sums, regress, ridge};
-use crate::memory::reservoirs::{GOOD_ENOUGH, spec};
+use crate::memory::recall::{best_loading, check_recall, check_tolerance, tolerance};
+use crate::memory::regression::{Sums, ridge};
+use crate::memory::reservoirs::spec;
 use crate::memory::signal::{self, Scaling, named};
 use crate::memory::{Recall, Rollout, Signal, recall_error};
-use crate::{Error, Result};
+use crate::{Error, Result, setters};
 
 /// The apertures that are tried, in this order, when none is given.
 const SEARCHED: [f64; 4] = [8.0, 6.0, 4.5, 12.0];
@@ -34,6 +35,7 @@ const SETTLED: f64 = 1e-3;
 /// All patterns together then give `G·z(n−1) ≈ G*·z(n−1) + W_in·p(n)` and `W_out·x(n) ≈ p(n)`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct FeatureLoading {
     /// N, from 1 to 2,000. Default: 100.
     pub nodes: usize,
@@ -53,6 +55,8 @@ pub struct FeatureLoading {
     pub recurrent_penalty: f64,
     /// The ridge penalty on `W_out`. Default: 1e-2.
     pub readout_penalty: f64,
+    /// As in [`Loading`](field@crate::memory::Loading::tolerance). Default: `None`.
+    pub tolerance: Option<f64>,
     /// The source of all random draws. Default: 0.
     pub seed: u64,
 }
@@ -69,6 +73,7 @@ impl Default for FeatureLoading {
             washout: 200,
             recurrent_penalty: 1e-4,
             readout_penalty: 1e-2,
+            tolerance: None,
             seed: 0,
         }
     }
@@ -85,35 +90,13 @@ struct Setup {
 }
 
 impl FeatureLoading {
-    /// The defaults with these sizes.
-    pub fn new(nodes: usize, features: usize) -> Self {
-        Self { nodes, features, ..Self::default() }
-    }
-
-    /// Fixes the aperture.
-    #[must_use]
-    pub fn aperture(self, aperture: f64) -> Self {
-        Self { aperture: Some(aperture), ..self }
-    }
-
-    /// Sets the [washout](field@Self::washout).
-    #[must_use]
-    pub fn washout(self, washout: usize) -> Self {
-        Self { washout, ..self }
-    }
-
-    /// Sets the seed.
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
+    setters!(nodes: usize, features: usize, spectral_radius: f64, input_scale: f64, bias_scale: f64, aperture: f64, washout: usize, recurrent_penalty: f64, readout_penalty: f64, tolerance: f64, seed: u64);
 
     /// Loads `(name, signal)` pairs, which may differ in length.
     ///
-    /// A pattern that cannot be recalled is no error: see [`FeatureMemory::recall`].
-    ///
     /// # Errors
-    /// If a setting is out of range; there is no pattern; a name is repeated; or a signal is empty, not finite,
+    /// [`Error::DoesNotFit`] if a recall is above the [tolerance](field@Self::tolerance). Also if a setting is out
+    /// of range; there is no pattern; a name is repeated; or a signal is empty, not finite,
     /// of another width than the first or no longer than the washout.
     pub fn fit<'a>(
         &self,
@@ -128,6 +111,7 @@ impl FeatureLoading {
         require((1..=2000).contains(&nodes), "nodes", nodes as f64, "from 1 to 2,000")?;
         require((1..=10_000).contains(&features), "features", features as f64, "from 1 to 10,000")?;
         check_aperture("the aperture", self.aperture.unwrap_or(1.0))?;
+        check_tolerance(self.tolerance)?;
         check_regressions(self.washout, [self.recurrent_penalty, self.readout_penalty])?;
         let channels = patterns.first().ok_or(Error::Empty("the list of signals"))?.1.0.nrows();
         require(channels <= 10_000, "the number of channels", channels as f64, "at most 10,000")?;
@@ -149,16 +133,11 @@ impl FeatureLoading {
     }
 
     fn search(&self, setup: &Setup) -> Result<FeatureMemory> {
-        let worst =
-            |memory: &FeatureMemory| memory.recall.iter().map(|recall| recall.error).fold(0.0, f64::max);
-        let mut best = self.load(setup, self.aperture.unwrap_or(SEARCHED[0]))?;
-        for &aperture in &SEARCHED[1..] {
-            if self.aperture.is_some() || worst(&best) <= GOOD_ENOUGH {
-                break;
-            }
-            best = std::cmp::min_by(best, self.load(setup, aperture)?, |a, b| worst(a).total_cmp(&worst(b)));
-        }
-        Ok(best)
+        let apertures = self.aperture.map_or((SEARCHED[0], &SEARCHED[1..]), |given| (given, &[]));
+        let memory = best_loading(apertures, |aperture| self.load(setup, aperture), FeatureMemory::recall)?;
+        let recalls = memory.recall.iter().zip(setup.patterns.iter().map(|(_, signal)| signal));
+        check_recall(recalls, tolerance(self.tolerance, self.aperture.is_none()), || Ok(memory.quota()))?;
+        Ok(memory)
     }
 
     fn load(&self, setup: &Setup, aperture: f64) -> Result<FeatureMemory> {
@@ -167,20 +146,19 @@ impl FeatureLoading {
         let drive = |(_, signal): &(String, DMatrix<f64>)| -> Result<_> {
             let conceptor = self.adapt(setup, signal, aperture)?;
             let (forth, reservoir) = setup.under(&conceptor)?;
-            let Driven { last_state, sums, .. } = Driven::new(&reservoir, signal, self.washout)?;
-            let (states, targets) = sums.recurrent_problem(&reservoir)?;
-            Ok((Stored { conceptor, last_state }, sums, product(&forth, &states)?, targets))
+            let driven = Driven::new(&reservoir, signal, 1.0, self.washout)?;
+            let (states, targets) = Sums::of(&driven)?.recurrent_problem(&reservoir)?;
+            Ok((conceptor, driven, product(&forth, &states)?, targets))
         };
         for group in setup.patterns.chunks(rayon::current_num_threads()) {
             for ((name, _), driven) in group.iter().zip(group.par_iter().map(drive).collect::<Vec<_>>()) {
-                let (stored, own_sums, features, targets) = driven.map_err(named(name))?;
+                let (conceptor, driven, features, targets) = driven.map_err(named(name))?;
                 trainer.push(&features, &targets)?;
-                sums += &own_sums;
-                patterns.push(stored);
+                sums.add(&driven)?;
+                patterns.push(Stored { conceptor, last_state: driven.last_state });
             }
         }
-        let (states, outputs) = sums.readout_problem(self.nodes)?;
-        let readout = regress(&states, &outputs, self.readout_penalty)?;
+        let readout = sums.readout(self.nodes, self.readout_penalty)?;
         let mut memory = FeatureMemory {
             expansion: setup.expansion.clone(),
             recurrent: trainer.solve()?.weights(),
@@ -190,7 +168,7 @@ impl FeatureLoading {
             recall: Vec::new(),
         };
         let measure = |((name, signal), stored): (&(String, DMatrix<f64>), &Stored)| {
-            let run = memory.generate_under(&stored.conceptor, Rollout::steps(1000))?;
+            let run = memory.generate(&stored.conceptor, Rollout::steps(1000))?;
             let error = recall_error(signal, &setup.scaling.apply(run.outputs.as_view()))?;
             Ok(Recall { name: name.clone(), aperture, error })
         };

@@ -12,7 +12,7 @@ use echoform_reservoir::{Dynamics, Reservoir};
 pub use loading::FeatureLoading;
 use nalgebra::{DMatrix, DVector};
 
-use super::recall::squared_distance;
+use super::matching::squared_distance;
 use super::{Generated, Recall, Rollout};
 use crate::error::{check_size, require};
 use crate::{Error, Result, conceptor};
@@ -52,6 +52,27 @@ struct Stored {
     last_state: Vec<f64>,
 }
 
+/// The weights that constrain a free run of a [`FeatureMemory`]. A name or a list of weights converts into it.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum FeatureFilter<'a> {
+    /// The conceptor of this name.
+    Named(&'a str),
+    /// One weight per feature, such as a morph.
+    Weights(&'a [f64]),
+}
+
+macro_rules! filter_from {
+    ($($type:ty => $variant:ident),*) => {$(
+        impl<'a> From<&'a $type> for FeatureFilter<'a> {
+            fn from(value: &'a $type) -> Self {
+                Self::$variant(value)
+            }
+        }
+    )*};
+}
+filter_from!(str => Named, String => Named, [f64] => Weights, Vec<f64> => Weights);
+
 impl FeatureMemory {
     /// The number of nodes, N.
     pub fn nodes(&self) -> usize {
@@ -76,13 +97,16 @@ impl FeatureMemory {
         Ok(&self.find(name).ok_or_else(|| conceptor::Error::UnknownName(name.into()))?.conceptor)
     }
 
-    /// The weighted sum `Σ μᵢ·cᵢ` of named conceptors, for [`generate_under`](Self::generate_under).
+    /// The weighted sum `Σ μᵢ·cᵢ` of named conceptors, for [`generate`](Self::generate).
     ///
     /// # Errors
-    /// If there are no weights, a name is unknown, or the sum is not finite.
+    /// If there are no weights, a name is unknown or given twice, or the sum is not finite.
     pub fn morph(&self, weights: impl IntoIterator<Item = (impl AsRef<str>, f64)>) -> Result<Vec<f64>> {
-        let mut sum = Vec::new();
+        let (mut sum, mut seen) = (Vec::new(), std::collections::BTreeSet::new());
         for (name, weight) in weights {
+            if !seen.insert(name.as_ref().to_owned()) {
+                return Err(conceptor::Error::DuplicateName(name.as_ref().into()).into());
+            }
             sum.resize(self.features(), 0.0);
             sum.iter_mut()
                 .zip(self.conceptor(name.as_ref())?)
@@ -94,20 +118,27 @@ impl FeatureMemory {
         self.check_weights(&sum).map(|()| sum)
     }
 
-    /// Runs with no input under the conceptor of this name. The states are `x`, before the conceptor.
+    /// Runs with no input under `filter`: a name, or any weights. The states are `x`, before the conceptor.
+    /// The stored start is that of the pattern with the nearest conceptor.
     ///
     /// # Errors
-    /// If the name is unknown, or as [`generate_under`](Self::generate_under).
-    pub fn generate(&self, name: &str, rollout: Rollout) -> Result<Generated> {
-        self.generate_under(self.conceptor(name)?, rollout)
+    /// If a name is unknown; the weights or the start have the wrong length or are not finite; or there are no
+    /// steps, or more than 1e9 values to record.
+    pub fn generate<'a>(&self, filter: impl Into<FeatureFilter<'a>>, rollout: Rollout) -> Result<Generated> {
+        match filter.into() {
+            FeatureFilter::Named(name) => self.run(self.conceptor(name)?, rollout),
+            FeatureFilter::Weights(weights) => self.run(weights, rollout),
+        }
     }
 
-    /// Runs under any weights. The stored start is that of the pattern with the nearest conceptor.
-    ///
-    /// # Errors
-    /// If the weights or the start have the wrong length or are not finite, or there are no steps or more than
-    /// 1e9 values to record.
-    pub fn generate_under(&self, weights: &[f64], rollout: Rollout) -> Result<Generated> {
+    /// The mean over the features of the largest weight that any pattern gives them.
+    fn quota(&self) -> f64 {
+        let largest =
+            |at: usize| self.patterns.iter().map(|pattern| pattern.conceptor[at]).fold(0.0, f64::max);
+        (0..self.features()).map(largest).sum::<f64>() / self.features() as f64
+    }
+
+    fn run(&self, weights: &[f64], rollout: Rollout) -> Result<Generated> {
         rollout.validate()?;
         Generated::<f64>::check_fits(self.nodes(), self.readout.outputs(), rollout.steps)?;
         self.check_weights(weights)?;
@@ -128,7 +159,7 @@ impl FeatureMemory {
                 states.extend_from_slice(state.values());
             }
         }
-        Generated::new(&self.readout, states)
+        Generated::new(&self.readout, states, None)
     }
 
     fn find(&self, name: &str) -> Option<&Stored> {
