@@ -82,6 +82,7 @@ impl<T: Real> Conceptor<T> {
     /// the projector onto the range of `C`, and 0 the projector onto the directions that `C` leaves unchanged.
     ///
     /// ```
+    /// use echoform_conceptor::nalgebra;
     /// # use echoform_conceptor::Conceptor;
     /// let line = Conceptor::from_states(&nalgebra::dmatrix![3.0; 4.0], 0.01)?;
     /// assert_eq!(line.adapt_aperture(f64::INFINITY)?.singular_values().as_slice(), [1.0, 0.0]);

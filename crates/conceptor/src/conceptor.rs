@@ -6,7 +6,7 @@ use echoform_linalg::dense::{Cholesky, complement, largest_entry, mapped, shifte
 use nalgebra::{DMatrix, DMatrixView, DVector};
 
 use crate::principal::Principal;
-use crate::spectrum::noise_floor;
+use crate::spectrum::Precision;
 use crate::{Correlation, Error, Result, Spectrum, check, check_aperture};
 
 /// The largest `α²·‖R‖` at which a conceptor is formed by inversion. Its error is about `ε` times that.
@@ -18,6 +18,7 @@ const CONVERGES: &str = "shifted QR converges on a finite symmetric matrix of no
 /// Every constructor checks that, so the methods need not. Two conceptors are equal if their matrices are.
 ///
 /// ```
+/// use echoform_conceptor::nalgebra;
 /// use echoform_conceptor::Conceptor;
 ///
 /// let correlation = nalgebra::dmatrix![1.0, 0.0; 0.0, 0.0];
@@ -63,24 +64,17 @@ impl<T: Real> Conceptor<T> {
     pub fn from_correlation<'a>(correlation: impl Into<DMatrixView<'a, T>>, aperture: f64) -> Result<Self> {
         check_aperture("the aperture", aperture)?;
         let matrix = check::symmetric("the correlation matrix", correlation.into(), 0.0)?;
-        Self::of_correlation(matrix, aperture, T::EPSILON, 4.0 * T::EPSILON)
+        Self::of_correlation(matrix, aperture, Precision { epsilon: T::EPSILON, noise: 4.0 * T::EPSILON })
     }
 
-    /// The entries have precision `epsilon`; eigenvalues up to `noise` times the trace count as 0.
-    pub(crate) fn of_correlation(
-        matrix: DMatrix<f64>,
-        aperture: f64,
-        epsilon: f64,
-        noise: f64,
-    ) -> Result<Self> {
+    pub(crate) fn of_correlation(matrix: DMatrix<f64>, aperture: f64, precision: Precision) -> Result<Self> {
         let (gain, norm) = (aperture * aperture, matrix.norm());
-        let floor = noise_floor(matrix.nrows(), norm, noise * matrix.trace());
-        // Where no eigenvalue counts as 0, C = I − (α²·R + I)⁻¹ is as accurate as the axes, at a tenth of their cost.
-        if !((2.0..=INVERTIBLE).contains(&(gain * norm))
-            && floor.is_normal()
-            && is_semidefinite(matrix.clone(), -floor))
-        {
-            return Self::from_spectrum(Spectrum::of_correlation(matrix, aperture, epsilon, noise)?);
+        // Rounding leaves an eigenvalue that should be 0 far below this, whatever the size.
+        let floor = (16.0 * f64::EPSILON * norm).max(precision.noise * matrix.trace());
+        // At full rank, C = I − (α²·R + I)⁻¹ is as accurate as the way through the axes, at a tenth of its cost.
+        let invertible = (2.0..=INVERTIBLE).contains(&(gain * norm)) && floor.is_normal();
+        if !(invertible && is_semidefinite(matrix.clone(), -floor)) {
+            return Self::from_spectrum(Spectrum::of_correlation(matrix, aperture, precision)?);
         }
         let blocked = Cholesky::new(shifted(mapped(matrix.clone(), |value| gain * value), 1.0))?.inverse();
         let spectrum =

@@ -5,11 +5,13 @@ use echoform_linalg::dense::mapped;
 use echoform_linalg::{Gram, Real};
 use nalgebra::{DMatrix, DMatrixView};
 
+use crate::spectrum::Precision;
 use crate::{Conceptor, Error, Result, check, check_aperture};
 
 /// The correlation matrix `R = X·Xᵀ / L` of `L` states, one per column. The mean is not removed.
 ///
 /// ```
+/// use echoform_conceptor::nalgebra;
 /// let states = nalgebra::dmatrix![1.0, -1.0; 2.0, 0.0];
 /// let correlation = echoform_conceptor::correlation_matrix(&states)?;
 /// assert_eq!(correlation, nalgebra::dmatrix![1.0, 1.0; 1.0, 2.0]);
@@ -27,6 +29,7 @@ pub fn correlation_matrix<'a, T: Real>(states: impl Into<DMatrixView<'a, T>>) ->
 /// The result has the same bits however the stream is cut into chunks.
 ///
 /// ```
+/// use echoform_conceptor::nalgebra;
 /// use echoform_conceptor::{Conceptor, Correlation};
 ///
 /// let states = nalgebra::dmatrix![1.0, -1.0, 0.5; 2.0, 0.0, 0.25];
@@ -101,7 +104,7 @@ impl<T: Real> Correlation<T> {
         check_aperture("the aperture", aperture)?;
         // Rounding a state moves an eigenvalue that should be 0 only to second order.
         let noise = (4.0 * T::EPSILON).powi(2);
-        Conceptor::of_correlation(self.mean()?, aperture, f64::EPSILON, noise)
+        Conceptor::of_correlation(self.mean()?, aperture, Precision { epsilon: f64::EPSILON, noise })
     }
 
     /// The sum `Σ x·xᵀ` so far, unrounded.

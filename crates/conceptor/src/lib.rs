@@ -5,14 +5,14 @@
 //!
 //! ```
 //! use echoform_conceptor::Conceptor;
-//! use echoform_conceptor::nalgebra::{DMatrix, DVector};
+//! use echoform_conceptor::nalgebra::{self, dmatrix, dvector};
 //!
-//! let floor = Conceptor::from_states(&DMatrix::from_vec(3, 2, vec![1.0, 0.0, 0.0, 0.0, 1.0, 0.0]), 10.0)?;
-//! let wall = Conceptor::from_states(&DMatrix::from_vec(3, 2, vec![1.0, 0.0, 0.0, 0.0, 0.0, 1.0]), 10.0)?;
+//! let floor = Conceptor::from_states(&dmatrix![1.0, 0.0; 0.0, 1.0; 0.0, 0.0], 10.0)?;
+//! let wall = Conceptor::from_states(&dmatrix![1.0, 0.0; 0.0, 0.0; 0.0, 1.0], 10.0)?;
 //!
 //! let edge = floor.and(&wall)?;
-//! assert!(edge.evidence(&DVector::from(vec![1.0, 0.0, 0.0]))? > 0.95);
-//! assert!(edge.evidence(&DVector::from(vec![0.0, 1.0, 1.0]))? < 1e-12);
+//! assert!(edge.evidence(&dvector![1.0, 0.0, 0.0])? > 0.95);
+//! assert!(edge.evidence(&dvector![0.0, 1.0, 1.0])? < 1e-12);
 //! assert!(edge.is_at_most(&floor.or(&wall)?)?);
 //! # Ok::<(), echoform_conceptor::Error>(())
 //! ```

@@ -10,7 +10,7 @@ use crate::{Conceptor, Error, Result, check, check_aperture};
 ///
 /// ```
 /// use echoform_conceptor::{Conceptor, Library};
-/// use nalgebra::dmatrix;
+/// use echoform_conceptor::nalgebra::{self, dmatrix};
 ///
 /// let mut library = Library::new();
 /// library.store("across", Conceptor::from_states(&dmatrix![1.0; 0.0], 1.0)?, 1.0)?;

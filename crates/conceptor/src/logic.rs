@@ -27,7 +27,7 @@ impl<T: Real> Conceptor<T> {
     ///
     /// ```
     /// # use echoform_conceptor::Conceptor;
-    /// # use nalgebra::dmatrix;
+    /// # use echoform_conceptor::nalgebra::{self, dmatrix};
     /// let both = Conceptor::from_matrix(&dmatrix![1.0, 0.0; 0.0, 0.5])?;
     /// let first = Conceptor::from_matrix(&dmatrix![0.25, 0.0; 0.0, 0.0])?;
     /// assert!((both.and(&first)?.matrix() - first.matrix()).amax() < 1e-15);

@@ -13,6 +13,7 @@ use crate::{Error, Result, check};
 /// aperture costs `O(N)` and shares the axes.
 ///
 /// ```
+/// use echoform_conceptor::nalgebra;
 /// let correlation = nalgebra::dmatrix![1.0, 0.0; 0.0, 0.0];
 /// let conceptor = echoform_conceptor::Conceptor::from_correlation(&correlation, 1.0)?;
 /// let wide = conceptor.spectrum().adapted(1e10)?;
@@ -26,14 +27,18 @@ pub struct Spectrum {
     pub(crate) rest_is_open: bool,
 }
 
+/// How well a correlation matrix is known.
+#[derive(Clone, Copy)]
+pub(crate) struct Precision {
+    /// That of its entries.
+    pub epsilon: f64,
+    /// Eigenvalues up to this share of the trace count as 0.
+    pub noise: f64,
+}
+
 impl Spectrum {
-    /// The entries have precision `epsilon`; eigenvalues up to `noise` times the trace count as 0.
-    pub(crate) fn of_correlation(
-        matrix: DMatrix<f64>,
-        aperture: f64,
-        epsilon: f64,
-        noise: f64,
-    ) -> Result<Self> {
+    pub(crate) fn of_correlation(matrix: DMatrix<f64>, aperture: f64, precision: Precision) -> Result<Self> {
+        let Precision { epsilon, noise } = precision;
         let size = matrix.nrows();
         let principal = Principal::of(matrix, noise)?;
         let (largest, smallest) = (principal.largest(), principal.smallest());
@@ -43,7 +48,7 @@ impl Spectrum {
         }
         let trace: f64 = principal.values.iter().sum();
         // A negative eigenvalue is noise, so it shows how large the positive noise may be.
-        let floor = noise_floor(size, largest, noise * trace).max(-2.0 * smallest);
+        let floor = (size.max(8) as f64 * f64::EPSILON * largest).max(noise * trace).max(-2.0 * smallest);
         Ok(Self::above(floor, principal, aperture))
     }
 
@@ -144,9 +149,4 @@ impl Spectrum {
         let square = symmetric_product(&factor, transposed(&factor))?;
         Ok(if negate { (complement(square), 1.0) } else { (square, 0.0) })
     }
-}
-
-/// The size up to which an eigenvalue of a correlation matrix may be rounding, or the `noise` of its entries.
-pub(crate) fn noise_floor(size: usize, largest: f64, noise: f64) -> f64 {
-    (size.max(8) as f64 * f64::EPSILON * largest).max(noise)
 }

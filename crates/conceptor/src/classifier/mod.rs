@@ -30,7 +30,7 @@ const BLOCK: usize = 128;
 ///
 /// ```
 /// use echoform_conceptor::VectorSpec;
-/// use nalgebra::{DMatrix, dmatrix};
+/// use echoform_conceptor::nalgebra::{self, DMatrix, dmatrix};
 ///
 /// let around = |x: f64, y: f64| {
 ///     DMatrix::from_fn(2, 30, |row, at| [x, y][row] + 0.3 * ((at * at + 7 * row * at) as f64).sin())

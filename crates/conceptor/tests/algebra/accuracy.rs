@@ -9,7 +9,7 @@ use crate::random::{Kind, Source, assert_close, compose, conceptor, rank, wide};
 
 fn ranks_survive<T: Real>() {
     let mut source = Source::new(1);
-    for (size, used) in [(100, 5), (100, 70), (7, 3), (2, 1)] {
+    for (size, used) in [(100, 5), (100, 70), (100, 99), (30, 29), (7, 3), (2, 1)] {
         let states = (source.matrix(size, used) * source.matrix(used, 300)).map(T::of);
         let direct = Conceptor::from_states(&states, 10.0).unwrap();
         let correlation = &states * states.transpose() / T::of(300.0);
@@ -258,4 +258,15 @@ fn and_of_singular_conceptors_that_span_everything_has_the_least_rank() {
         (first.and(&second).unwrap(), &shared * inner.try_inverse().unwrap() * shared.transpose());
     assert_close(found.matrix(), &expected, 1e-8 * expected.amax());
     assert_eq!(rank(&found), 60);
+}
+
+#[test]
+fn rounding_never_passes_for_a_last_direction() {
+    let mut source = Source::new(11);
+    for size in [2, 3, 5, 12, 40].repeat(20) {
+        // Repeated states add up their rounding errors, and an offset makes one direction dominate.
+        let cycle = source.matrix(size, size - 1).add_scalar(3.0);
+        let states = DMatrix::from_fn(size, 5000, |row, step| cycle[(row, step % (size - 1))]);
+        assert!(rank(&Conceptor::from_states(&states, 10.0).unwrap()) < size, "{size}");
+    }
 }
