@@ -8,6 +8,9 @@ use nalgebra::{DMatrix, DMatrixView};
 use crate::spectrum::Precision;
 use crate::{Conceptor, Error, Result, check, check_aperture};
 
+/// [`Gram`] sums this many states at a time.
+const SUMMED_BLOCK: usize = 256;
+
 /// The correlation matrix `R = X·Xᵀ / L` of `L` states, one per column. The mean is not removed.
 ///
 /// ```
@@ -103,7 +106,10 @@ impl<T: Real> Correlation<T> {
     pub fn conceptor(&self, aperture: f64) -> Result<Conceptor<T>> {
         check_aperture("the aperture", aperture)?;
         // Rounding a state moves an eigenvalue that should be 0 only to second order.
-        let noise = (4.0 * T::EPSILON).powi(2);
+        let of_states = (4.0 * T::EPSILON).powi(2);
+        // Repeated states round the same way at each addition, within a block and then from block to block.
+        let additions = (self.samples().min(SUMMED_BLOCK) + self.samples() / SUMMED_BLOCK) as f64;
+        let noise = of_states.max(additions * f64::EPSILON / 2.0 / (self.size as f64).sqrt());
         Conceptor::of_correlation(self.mean()?, aperture, Precision { epsilon: f64::EPSILON, noise })
     }
 
