@@ -19,7 +19,8 @@ pub mod simd;
 mod streaming;
 
 pub use error::{Error, Result};
+pub use nalgebra;
 pub use packed::Packed;
 pub use radius::spectral_radius;
-pub use real::{Real, first_non_finite, share_of};
+pub use real::{Real, all_finite, contiguous, first_non_finite, share_of};
 pub use streaming::{Gram, Moments, RidgePath, StreamingQr};

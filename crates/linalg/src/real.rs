@@ -16,10 +16,16 @@ pub trait Real: RealField + Element + Default + std::iter::Sum + Serialize + Des
     fn of(value: f64) -> Self;
     /// Converts to `f64`, exactly.
     fn widen(self) -> f64;
+    /// The same operands, if this type is `f64`.
+    #[doc(hidden)]
+    fn if_f64<'a, 'b>(
+        x: DMatrixView<'a, Self>,
+        y: &'b mut [Self],
+    ) -> Option<(DMatrixView<'a, f64>, &'b mut [f64])>;
 }
 
 macro_rules! impl_real {
-    ($float:ident) => {
+    ($float:ident, $if_f64:expr) => {
         impl Real for $float {
             const EPSILON: f64 = $float::EPSILON as f64;
             const NAME: &'static str = stringify!($float);
@@ -32,28 +38,60 @@ macro_rules! impl_real {
             fn widen(self) -> f64 {
                 self as f64
             }
+            #[inline(always)]
+            fn if_f64<'a, 'b>(
+                x: DMatrixView<'a, Self>,
+                y: &'b mut [Self],
+            ) -> Option<(DMatrixView<'a, f64>, &'b mut [f64])> {
+                $if_f64((x, y))
+            }
         }
     };
 }
-impl_real!(f32);
-impl_real!(f64);
+impl_real!(f32, |_| None);
+impl_real!(f64, Some);
 
 /// The `(row, column)` of the first NaN or infinity, column by column.
+#[doc(hidden)]
+#[inline]
 pub fn first_non_finite<T: Real>(matrix: DMatrixView<T>) -> Option<(usize, usize)> {
-    if matrix.is_empty() {
-        return None;
-    }
-    matrix.column_iter().enumerate().find_map(|(column, values)| {
-        let values = values.as_slice();
-        // A scan with no early exit vectorises.
-        if values.iter().fold(true, |finite, value| finite & value.is_finite()) {
-            return None;
+    let find = |values: &[T]| {
+        if all_finite(values) { None } else { values.iter().position(|value| !value.is_finite()) }
+    };
+    match contiguous(matrix) {
+        Some(values) => find(values).map(|at| (at % matrix.nrows(), at / matrix.nrows())),
+        None => {
+            (0..matrix.ncols()).find_map(|column| Some((find(matrix.column(column).as_slice())?, column)))
         }
-        values.iter().position(|value| !value.is_finite()).map(|row| (row, column))
-    })
+    }
+}
+
+/// Whether no value is NaN or infinite. It has no early exit, so that it vectorises.
+#[doc(hidden)]
+#[inline(always)]
+pub fn all_finite<T: Real>(values: &[T]) -> bool {
+    let mut finite = true;
+    for value in values {
+        finite &= value.is_finite();
+    }
+    finite
+}
+
+/// All values, column by column, unless there are gaps between the columns.
+#[doc(hidden)]
+#[inline(always)]
+pub fn contiguous<T: Real>(matrix: DMatrixView<'_, T>) -> Option<&[T]> {
+    if matrix.is_empty() {
+        return Some(&[]);
+    }
+    // SAFETY: the view borrows `len` values, which lie side by side if its columns do.
+    (matrix.ncols() == 1 || matrix.strides().1 == matrix.nrows())
+        .then(|| unsafe { std::slice::from_raw_parts(matrix.as_ptr(), matrix.len()) })
 }
 
 /// `⌊fraction·count⌋` for a fraction meant as a decimal: 0.29 of 100 is 29, though `0.29 * 100.0` is less.
+#[doc(hidden)]
+#[inline]
 pub fn share_of(fraction: f64, count: usize) -> usize {
     ((fraction * count as f64 * (1.0 + 4.0 * f64::EPSILON)) as usize).min(count)
 }

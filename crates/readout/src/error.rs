@@ -46,7 +46,7 @@ pub enum Error {
 }
 
 /// The result of a fallible call in this crate.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub(crate) fn require(holds: bool, name: &'static str, value: f64, allowed: &'static str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Parameter { name, value, allowed }) }

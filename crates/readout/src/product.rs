@@ -106,6 +106,16 @@ impl WithSimd for ApplyLanes<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { readout, features, outputs } = self;
+        if let Some(weights) = &readout.wide {
+            let blocks = outputs.chunks_mut(4).zip(readout.intercept().as_slice().chunks(4));
+            for (first, (outputs, intercepts)) in (0..).step_by(4).zip(blocks) {
+                let sums = weights.rows_times_lanes::<S, 4>(simd, first, features).lines;
+                for ((output, &intercept), sum) in outputs.iter_mut().zip(intercepts).zip(sums) {
+                    [*output] = (Vector::new(simd, [sum]) + Vector::splat(simd, intercept)).lines;
+                }
+            }
+            return;
+        }
         for ((output, row), &intercept) in outputs.iter_mut().zip(&readout.rows).zip(readout.intercept()) {
             let mut sum = Vector::splat(simd, 0.0);
             if row.len() <= 2 {

@@ -1,9 +1,12 @@
-use echoform_linalg::Real;
 use echoform_linalg::simd::{Arch, Line, flatten, flatten_mut};
-use nalgebra::{DMatrix, DMatrixView, DVector};
+use echoform_linalg::{Packed, Real};
+use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut, DVector};
 
 use crate::error::{Error, Result, check_finite, check_size, require};
 use crate::product::{Apply, ApplyLanes, MAX_COPIES, Stretch, Term};
+
+/// From this many outputs on, it is faster to spread the SIMD lanes over the outputs than over the features.
+const WIDE: usize = 16;
 
 /// A trained linear map `y = W·x + c`.
 ///
@@ -21,6 +24,8 @@ pub struct Readout {
     features: usize,
     /// Each row of `W`, as terms that are summed in an order that does not depend on their own.
     pub(crate) rows: Vec<Vec<Term>>,
+    /// `W` again, if it has many rows of one term each. It then takes their place in the products.
+    pub(crate) wide: Option<Packed>,
     intercept: DVector<f64>,
 }
 
@@ -36,7 +41,7 @@ impl Readout {
         check_finite("the intercept", DMatrixView::from_slice(intercept.as_slice(), intercept.len(), 1), 0)?;
         let rows =
             weights.row_iter().map(|row| vec![vec![Stretch::new(0, row.transpose().as_slice())]]).collect();
-        Ok(Self { features: weights.ncols(), rows, intercept })
+        Ok(Self { features: weights.ncols(), rows, wide: pack_if_wide(weights)?, intercept })
     }
 
     /// From coefficients `[c, W]`, or `W` alone.
@@ -74,7 +79,7 @@ impl Readout {
                 .collect()
         };
         let rows = self.weights().row_iter().map(|row| split(row.transpose().as_slice())).collect();
-        Ok(Self { rows, ..self })
+        Ok(Self { rows, wide: None, ..self })
     }
 
     /// The map whose output `i` is this one's, times `scale[i]`, plus `offset[i]`.
@@ -94,6 +99,9 @@ impl Readout {
                 *weight *= scale[output];
                 require(weight.is_finite(), "a rescaled weight", *weight, "finite")?;
             }
+        }
+        if self.wide.is_some() {
+            result.wide = pack_if_wide(result.weights().as_view())?;
         }
         Ok(result)
     }
@@ -167,10 +175,30 @@ impl Readout {
     pub fn apply_into<T: Real>(&self, features: DMatrixView<T>, outputs: &mut [T]) -> Result<()> {
         check_size("the number of outputs", self.outputs().saturating_mul(features.ncols()), outputs.len())?;
         check_size("the number of features (rows)", self.features, features.nrows())?;
-        Arch::new().dispatch(Apply { readout: self, features, outputs });
+        match (&self.wide, T::if_f64(features, outputs)) {
+            (Some(weights), Some((features, outputs))) => {
+                weights.multiply_columns(
+                    features,
+                    DMatrixViewMut::from_slice(outputs, self.outputs(), features.ncols()),
+                )?;
+                for sample in outputs.chunks_exact_mut(self.outputs()) {
+                    sample
+                        .iter_mut()
+                        .zip(self.intercept.as_slice())
+                        .for_each(|(output, constant)| *output += constant);
+                }
+            }
+            _ => Arch::new().dispatch(Apply { readout: self, features, outputs }),
+        }
         // A non-finite feature spoils every output, so the few outputs are the cheaper place to look.
         let Some(at) = outputs.iter().position(|output| !output.is_finite()) else { return Ok(()) };
         check_finite("the feature", features, 0)?;
         Err(Error::NonFinite { what: "the output", step: at / self.outputs(), channel: at % self.outputs() })
     }
+}
+
+fn pack_if_wide(weights: DMatrixView<f64>) -> Result<Option<Packed>> {
+    let packed = (weights.nrows() >= WIDE).then(|| Packed::from_dense(weights)).transpose()?;
+    // A sparse product would pass over a feature that is not finite.
+    Ok(packed.filter(Packed::is_dense))
 }

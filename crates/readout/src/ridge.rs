@@ -200,7 +200,7 @@ impl RidgeTrainer {
                 return family.solve(family.cross_validated_penalty());
             }
             (Sums::Gram(gram), Penalty::Fixed(penalty)) => {
-                self.solve_normal_equations(&gram.sum()?, penalty)?
+                self.solve_normal_equations(gram.sum()?, penalty)?
             }
         };
         Readout::from_coefficients(&coefficients, self.ridge.intercept)
@@ -226,12 +226,12 @@ impl RidgeTrainer {
         }
     }
 
-    fn solve_normal_equations(&self, sum: &DMatrix<f64>, penalty: f64) -> Result<DMatrix<f64>> {
+    fn solve_normal_equations(&self, sum: DMatrix<f64>, penalty: f64) -> Result<DMatrix<f64>> {
         let offset = usize::from(self.ridge.intercept);
         let unknowns = offset + self.features;
-        let mut normal = sum.view_range(..unknowns, ..unknowns).into_owned();
-        (offset..unknowns).for_each(|j| normal[(j, j)] += penalty);
         let mut solution = sum.view_range(..unknowns, unknowns..).into_owned();
+        let mut normal = sum.resize(unknowns, unknowns, 0.0);
+        (offset..unknowns).for_each(|j| normal[(j, j)] += penalty);
         Cholesky::new(normal).map_err(|_| Error::IllConditioned(penalty))?.solve(solution.as_view_mut())?;
         Ok(solution.transpose())
     }

@@ -17,8 +17,7 @@ const GROUP: usize = 4;
 /// kernel: it passes non-finite values on, where [`Reservoir::run_many`] reports them.
 ///
 /// ```
-/// use echoform_linalg::simd::Line;
-/// use echoform_reservoir::{Batch, ReservoirSpec};
+/// use echoform_reservoir::{Batch, Line, ReservoirSpec};
 ///
 /// let slow = ReservoirSpec::new(20).leak(0.1).build(1)?;
 /// let fast = ReservoirSpec::new(20).leak(0.9).build(1)?;
@@ -27,7 +26,7 @@ const GROUP: usize = 4;
 ///
 /// let mut alone = fast.state();
 /// fast.step(&mut alone, &[0.5])?;
-/// assert!(batch.lane(1).eq(alone.values().iter().copied()));
+/// assert!(batch.states().iter().map(|line| &line[1]).eq(alone.values()));
 /// # Ok::<(), echoform_reservoir::Error>(())
 /// ```
 #[derive(Debug, Clone)]
@@ -120,6 +119,7 @@ impl<T: Real> Batch<T> {
     ///
     /// # Panics
     /// If `lane` is not below [`Real::PER_LINE`].
+    #[doc(hidden)]
     pub fn lane(&self, lane: usize) -> impl ExactSizeIterator<Item = T> {
         self.states().iter().map(move |line| line[lane])
     }
@@ -132,6 +132,7 @@ impl<T: Real> Batch<T> {
 
 impl<T: Real> Reservoir<T> {
     /// Whether the two can share a [`Batch`].
+    #[doc(hidden)]
     pub fn batches_with(&self, other: &Self) -> bool {
         let shared = |reservoir: &Self| {
             let dynamics = reservoir.dynamics();

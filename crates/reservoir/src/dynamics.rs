@@ -9,6 +9,7 @@ use crate::error::{Result, check_count, check_scale, require};
 /// The nonlinearity `f` of the update rule.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Activation {
     /// `tanh x`, exactly odd.
     #[default]

@@ -24,7 +24,7 @@ pub enum Error {
     },
     /// An input is NaN or infinite. The state is left as it was.
     #[error("the input at step {step}, channel {channel} is not finite")]
-    NonFiniteInput {
+    NonFinite {
         /// The column, from 0.
         step: usize,
         /// The row, from 0.
@@ -32,7 +32,7 @@ pub enum Error {
     },
     /// The state overflowed. It is left as it was before the call.
     #[error("the state overflowed at step {step}; lower the spectral radius or the input scale")]
-    Diverged {
+    Overflow {
         /// The input column, from 0.
         step: usize,
     },
@@ -58,7 +58,7 @@ pub enum Error {
 }
 
 /// The result of a fallible call in this crate.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub(crate) fn require(holds: bool, name: &'static str, value: f64, allowed: &'static str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Parameter { name, value, allowed }) }

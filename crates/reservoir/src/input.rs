@@ -54,7 +54,7 @@ impl InputScheme {
         self.validate()?;
         let symbols = symbols.into();
         let check = |values: DMatrixView<T>, delay: usize| match first_non_finite(values) {
-            Some((channel, step)) => Err(Error::NonFiniteInput { step: step + delay, channel }),
+            Some((channel, step)) => Err(Error::NonFinite { step: step + delay, channel }),
             None => Ok(()),
         };
         check(symbols, 0)?;

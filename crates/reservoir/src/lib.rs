@@ -14,7 +14,7 @@
 //!
 //! ```
 //! use echoform_reservoir::ReservoirSpec;
-//! use nalgebra::DMatrix;
+//! use echoform_reservoir::nalgebra::DMatrix;
 //!
 //! let reservoir = ReservoirSpec::new(50).spectral_radius(0.8).seed(1).build(1)?;
 //! let inputs = DMatrix::from_fn(1, 200, |_, step| (step as f64 / 5.0).sin());
@@ -38,9 +38,11 @@ mod wiring;
 
 pub use batch::Batch;
 pub use dynamics::{Activation, Dynamics};
+pub use echoform_linalg::simd::Line;
 pub use echoform_linalg::{Packed, Real};
 pub use error::{Error, Result};
 pub use input::InputScheme;
+pub use nalgebra;
 pub use random::Distribution;
 pub use reservoir::Reservoir;
 pub use spec::{Bias, ReservoirSpec};

@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 
-use echoform_linalg::Real;
 use echoform_linalg::simd::Line;
+use echoform_linalg::{Real, all_finite};
 use nalgebra::{DMatrix, DMatrixView};
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::state::all_finite;
 use crate::{Batch, Reservoir};
 
 impl<T: Real> Reservoir<T> {
@@ -58,7 +57,7 @@ impl<T: Real> Reservoir<T> {
             for (lane, record) in records[..running].iter_mut().enumerate() {
                 record.extend(batch.lane(lane));
                 if !all_finite(&record[step * self.nodes()..]) {
-                    return Err(in_sequence(group[lane], Error::Diverged { step }));
+                    return Err(in_sequence(group[lane], Error::Overflow { step }));
                 }
             }
         }

@@ -21,6 +21,7 @@ pub fn sub_seed(seed: u64, name: &str, index: u64) -> u64 {
 /// How weights are drawn before they are scaled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Distribution {
     /// Mean 0 and variance 1.
     Normal,

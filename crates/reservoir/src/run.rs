@@ -1,16 +1,18 @@
 //! Running one sequence, with the SIMD lanes spread over the nodes.
 
-use echoform_linalg::simd::{Simd, Vector, WithSimd};
-use echoform_linalg::{Real, first_non_finite};
+use echoform_linalg::simd::{Simd, Vector, WithSimd, flatten, flatten_mut};
+use echoform_linalg::{Real, all_finite, first_non_finite};
 use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut};
 
 use crate::dynamics::Buffers;
 use crate::error::{Error, Result, check_size, require};
-use crate::state::all_finite;
 use crate::{Reservoir, State};
 
 /// The most state values that one call returns: 16 GiB in `f64`.
 const MAX_RECORDED: usize = 1 << 31;
+/// From this many channels on, fetching the input weights costs more than the multiplying.
+const WIDE_INPUT: usize = 12;
+const STEPS_AHEAD: usize = 24;
 
 impl<T: Real> Reservoir<T> {
     /// Advances `state` by one input, allocating nothing.
@@ -87,10 +89,10 @@ impl<T: Real> Reservoir<T> {
     ///
     /// # Errors
     /// With the first fault found.
+    #[doc(hidden)]
     pub fn check_inputs(&self, inputs: DMatrixView<T>) -> Result<()> {
         check_size("the number of input channels (rows)", self.inputs(), inputs.nrows())?;
-        first_non_finite(inputs)
-            .map_or(Ok(()), |(channel, step)| Err(Error::NonFiniteInput { step, channel }))
+        first_non_finite(inputs).map_or(Ok(()), |(channel, step)| Err(Error::NonFinite { step, channel }))
     }
 
     fn drive(
@@ -103,26 +105,31 @@ impl<T: Real> Reservoir<T> {
         check_size("the state's length", self.nodes(), state.values().len())?;
         self.check_inputs(inputs)?;
         state.backup.copy_from_slice(&state.buffers.current);
-        let outcome = self.arch.dispatch(Run { reservoir: self, state, inputs, interval, record });
-        outcome.inspect_err(|_| state.buffers.current.copy_from_slice(&state.backup))
+        if self.arch.dispatch(Run { reservoir: self, state, inputs, interval, record }) {
+            return Ok(());
+        }
+        // A node that overflows stays non-finite, so only a failed run needs a check of every step.
+        state.buffers.current.copy_from_slice(&state.backup);
+        let overflows = |&step: &usize| {
+            let inputs = inputs.columns(step, 1);
+            !self.arch.dispatch(Run { reservoir: self, state, inputs, interval, record: None })
+        };
+        let step = (0..inputs.ncols()).find(overflows).expect("the run repeats itself");
+        state.buffers.current.copy_from_slice(&state.backup);
+        Err(Error::Overflow { step })
     }
 
-    /// Lines `at..at + K` of one substep. The first substep of an input also forms its drive.
     #[inline(always)]
-    fn update_lines<S: Simd, const K: usize>(
-        &self,
-        simd: S,
-        at: usize,
-        input: Option<&[T]>,
-        buffers: &mut Buffers<T>,
-    ) {
-        if let Some(input) = input {
-            let drive = self.input.blocks_times::<S, K>(simd, at, input) + Vector::load(simd, &self.bias, at);
-            drive.store(&mut buffers.drive, at);
+    fn substep<S: Simd>(&self, simd: S, buffers: &mut Buffers<T>) {
+        self.recurrent.times_into(simd, flatten(&buffers.current), &mut buffers.next);
+        let lines = buffers.next.len();
+        for at in (0..lines / 4).map(|group| 4 * group) {
+            self.rule.update::<S, 4>(simd, Vector::load(simd, &buffers.next, at), at, buffers);
         }
-        let recurrent =
-            self.recurrent.blocks_times::<S, K>(simd, at, echoform_linalg::simd::flatten(&buffers.current));
-        self.rule.update(simd, recurrent, at, buffers);
+        for at in lines - lines % 4..lines {
+            self.rule.update::<S, 1>(simd, Vector::load(simd, &buffers.next, at), at, buffers);
+        }
+        buffers.swap();
     }
 }
 
@@ -135,35 +142,47 @@ struct Run<'a, 'b, 'c, T: Real> {
 }
 
 impl<T: Real> WithSimd for Run<'_, '_, '_, T> {
-    type Output = Result<()>;
+    /// Whether the state is finite.
+    type Output = bool;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
+    fn with_simd<S: Simd>(self, simd: S) -> bool {
         let Self { reservoir, state, inputs, interval, mut record } = self;
-        let (lines, samples) = (reservoir.bias.len(), reservoir.dynamics().substeps / interval);
-        for step in 0..inputs.ncols() {
-            let column = (inputs.nrows() > 0).then(|| inputs.column(step));
-            let mut input = Some(column.as_ref().map_or(&[][..], |column| column.as_slice()));
+        let (nodes, steps) = (reservoir.nodes(), inputs.ncols());
+        let samples = reservoir.dynamics().substeps / interval;
+        let ahead = samples == 1 && inputs.nrows() >= WIDE_INPUT && steps > 1;
+        for step in 0..steps {
+            let drive = &mut state.buffers.drive;
+            match &mut record {
+                // Wide input is multiplied for many steps at once, and waits where their states will go.
+                Some(record) if ahead => {
+                    if step.is_multiple_of(STEPS_AHEAD) {
+                        let count = STEPS_AHEAD.min(steps - step);
+                        (reservoir.input)
+                            .multiply_columns(inputs.columns(step, count), record.columns_mut(step, count))
+                            .expect("the sizes were checked");
+                    }
+                    flatten_mut(drive)[..nodes].copy_from_slice(record.column(step).as_slice());
+                    for (line, &bias) in drive.iter_mut().zip(&reservoir.bias) {
+                        [*line] = (Vector::new(simd, [*line]) + Vector::new(simd, [bias])).lines;
+                    }
+                }
+                _ => {
+                    let column = (inputs.nrows() > 0).then(|| inputs.column(step));
+                    let input = column.as_ref().map_or(&[][..], |column| column.as_slice());
+                    reservoir.input.times_plus(simd, input, &reservoir.bias, drive);
+                }
+            }
             for sample in 0..samples {
                 for _ in 0..interval {
-                    for group in 0..lines / 4 {
-                        reservoir.update_lines::<S, 4>(simd, 4 * group, input, &mut state.buffers);
-                    }
-                    for at in lines - lines % 4..lines {
-                        reservoir.update_lines::<S, 1>(simd, at, input, &mut state.buffers);
-                    }
-                    state.buffers.swap();
-                    input = None;
+                    reservoir.substep(simd, &mut state.buffers);
                 }
                 if let Some(record) = &mut record {
                     record.column_mut(step * samples + sample).as_mut_slice().copy_from_slice(state.values());
                 }
             }
-            if !all_finite(state.values()) {
-                return Err(Error::Diverged { step });
-            }
         }
-        Ok(())
+        all_finite(state.values())
     }
 }
 
@@ -176,7 +195,7 @@ mod tests {
     #[test]
     fn every_instruction_set_agrees_and_keeps_lanes_exact() {
         let inputs = nalgebra::DMatrix::from_fn(2, 30, |channel, step| ((step * (channel + 2)) as f64).sin());
-        for topology in [Topology::InDegree(3), Topology::Density(1.0)] {
+        for topology in [Topology::Bundles(5), Topology::InDegree(3), Topology::Density(1.0)] {
             let mut reservoir = ReservoirSpec::new(45).topology(topology).leak(0.6).build(2).unwrap();
             let best = reservoir.run(&mut reservoir.state(), &inputs).unwrap();
             for (rank, arch) in instruction_sets().into_iter().enumerate() {

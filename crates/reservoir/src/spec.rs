@@ -34,6 +34,7 @@ macro_rules! spec {
         /// ```
         #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
+        #[non_exhaustive]
         pub struct ReservoirSpec {
             $($(#[$doc])* #[doc = concat!("\n\nDefault: `", stringify!($default), "`.")] pub $field: $type,)*
         }
@@ -56,7 +57,7 @@ spec! {
     /// The number of nodes, from 1 to 1,000,000.
     nodes: usize = 100,
     /// The pattern of the recurrent matrix.
-    topology: Topology = Topology::InDegree(10),
+    topology: Topology = Topology::Bundles(10),
     /// How recurrent weights are drawn.
     weight_distribution: Distribution = Distribution::Normal,
     /// The largest eigenvalue modulus of the recurrent matrix.

@@ -1,5 +1,5 @@
-use echoform_linalg::Real;
 use echoform_linalg::simd::{Line, flatten, flatten_mut};
+use echoform_linalg::{Real, all_finite};
 
 use crate::dynamics::Buffers;
 use crate::error::{Result, check_size, require};
@@ -51,14 +51,4 @@ impl<T: Real> PartialEq for State<T> {
     fn eq(&self, other: &Self) -> bool {
         self.values() == other.values()
     }
-}
-
-/// Has no early exit, so that it vectorises.
-#[inline(always)]
-pub(crate) fn all_finite<T: Real>(values: &[T]) -> bool {
-    let mut finite = true;
-    for value in values {
-        finite &= value.is_finite();
-    }
-    finite
 }

@@ -11,11 +11,18 @@ use crate::error::{Result, check_fraction, check_scale, require};
 
 const MAX_CONNECTIONS: f64 = 1e8;
 const MAX_ORTHOGONAL: usize = 4096;
+/// The nodes that share their random distances: one SIMD line in `f32`, two in `f64`.
+const BUNDLE: usize = 16;
 
 /// The pattern of the recurrent matrix. Random weights follow the spec's `weight_distribution`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
 pub enum Topology {
+    /// As [`InDegree`](Self::InDegree), but in each bundle of 16 consecutive nodes, neighbours hear
+    /// neighbours. Every weight is still drawn on its own. One load then fetches the sources of many nodes,
+    /// which makes a single run about twice as fast.
+    Bundles(usize),
     /// Each node hears this many random nodes, itself possibly among them, or all if there are fewer.
     InDegree(usize),
     /// Each connection exists with this probability.
@@ -47,7 +54,7 @@ impl Topology {
     pub(crate) fn validate(self, nodes: usize) -> Result<()> {
         let at_least_one = |name, count: usize| require(count >= 1, name, count as f64, "at least 1");
         let in_degree = match self {
-            Self::InDegree(count) => {
+            Self::Bundles(count) | Self::InDegree(count) => {
                 at_least_one("the in-degree", count).map(|()| count.min(nodes) as f64)?
             }
             Self::Density(density) => {
@@ -91,6 +98,15 @@ impl Topology {
     ) -> Vec<(usize, usize, f64)> {
         let ring = (0..nodes).map(|source| ((source + 1) % nodes, source, 1.0));
         match self {
+            Self::Bundles(count) => {
+                let mut distances = Vec::new();
+                weighted(nodes, weights, rng, |target, rng| {
+                    if target.is_multiple_of(BUNDLE) {
+                        distances = sample(rng, nodes, count.min(nodes)).into_vec();
+                    }
+                    distances.iter().map(|distance| (target + distance) % nodes).collect()
+                })
+            }
             Self::InDegree(count) => {
                 weighted(nodes, weights, rng, |_, rng| sample(rng, nodes, count.min(nodes)).into_vec())
             }
@@ -135,7 +151,7 @@ fn weighted<R: Rng>(
     nodes: usize,
     weights: Distribution,
     rng: &mut R,
-    sources_of: impl Fn(usize, &mut R) -> Vec<usize>,
+    mut sources_of: impl FnMut(usize, &mut R) -> Vec<usize>,
 ) -> Vec<(usize, usize, f64)> {
     let mut connections = Vec::new();
     for target in 0..nodes {

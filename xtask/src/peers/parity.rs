@@ -3,7 +3,7 @@
 use anyhow::Result;
 use echoform::Real;
 use echoform::linalg::simd::Line;
-use echoform::reservoir::{Batch, InputScheme, ReservoirSpec, WiringCache};
+use echoform::reservoir::{Batch, InputScheme, ReservoirSpec, Topology, WiringCache};
 use echoform_tasks::Parity;
 use echoform_tasks::parity::Protocol;
 use rayon::prelude::*;
@@ -16,8 +16,9 @@ pub(super) fn kernel<T: Real>(bench: &mut Bench) -> Result<()> {
     let (bits, candidates) = (50, 16);
     let stream = Parity::new(1)?.random_stream::<T>(bits, bench.seed)?;
     for nodes in if bench.quick { &[100][..] } else { &[37, 100, 333] }.iter().copied() {
-        let (cache, spec) =
-            (WiringCache::<T>::new(), ReservoirSpec::new(nodes).seed(bench.seed).input_scale(0.7));
+        let spec =
+            ReservoirSpec::new(nodes).topology(Topology::InDegree(10)).seed(bench.seed).input_scale(0.7);
+        let cache = WiringCache::<T>::new();
         let reservoirs =
             (0..candidates).map(|at| cache.build(&spec.euler(1.0 + f64::from(at) / 4.0, 100), 1));
         let reservoirs = reservoirs.collect::<Result<Vec<_>, _>>()?;

@@ -186,7 +186,7 @@ impl Esn {
                 return steps.try_for_each(|(step, (input, features))| {
                     copies.step(self, input, features)?;
                     let fault = first_non_finite(series_of(features, height, 1));
-                    fault.map_or(Ok(()), |_| Err(echoform_reservoir::Error::Diverged { step }.into()))
+                    fault.map_or(Ok(()), |_| Err(echoform_reservoir::Error::Overflow { step }.into()))
                 });
             }
         };
@@ -231,7 +231,7 @@ impl Error {
     pub(super) fn delayed(mut self, first: usize) -> Self {
         use {echoform_readout as readout, echoform_reservoir as reservoir};
         if let Self::Reservoir(
-            reservoir::Error::Diverged { step } | reservoir::Error::NonFiniteInput { step, .. },
+            reservoir::Error::Overflow { step } | reservoir::Error::NonFinite { step, .. },
         )
         | Self::Readout(readout::Error::NonFinite { step, .. }) = &mut self
         {

@@ -1,9 +1,12 @@
 //! A matrix laid out for repeated products with vectors.
 
+mod lanes;
 mod product;
+mod sparse;
 
 use nalgebra::{DMatrix, DMatrixView};
 
+use self::sparse::Sparse;
 use crate::Real;
 use crate::error::{Error, Result, check_finite, check_limit};
 use crate::simd::Line;
@@ -15,7 +18,8 @@ const DENSE_FROM: f64 = 0.3;
 
 /// A sparse or dense matrix, packed for fast products with one vector or with a line of vectors.
 ///
-/// Every kernel sums each row in column order, so all of them give the same bits.
+/// Every kernel sums a row in the same order, which follows from the entries alone, so all give the same bits.
+/// A sparse matrix is about twice as fast where consecutive rows read consecutive columns.
 ///
 /// ```
 /// use echoform_linalg::Packed;
@@ -30,12 +34,15 @@ const DENSE_FROM: f64 = 0.3;
 pub struct Packed<T: Real = f64> {
     rows: usize,
     columns: usize,
-    /// Rows are grouped in blocks of `T::PER_LINE`. Block `b` owns `values[starts[b]..starts[b + 1]]`.
-    starts: Vec<usize>,
-    /// Line `j` of a block holds entry `j` of each of its rows. Short rows are padded with zeros.
-    values: Vec<Line<T>>,
-    /// The column of each value, always below `columns`. `None` if dense: entry `j` is in column `j`.
-    indices: Option<Vec<u32>>,
+    layout: Layout<T>,
+}
+
+/// Rows are grouped in blocks of `T::PER_LINE`, and a line holds one entry of each row of a block.
+#[derive(Debug, Clone, PartialEq)]
+enum Layout<T: Real> {
+    /// Each block has one line per column.
+    Dense(Vec<Line<T>>),
+    Sparse(Sparse<T>),
 }
 
 impl<T: Real> Packed<T> {
@@ -69,22 +76,14 @@ impl<T: Real> Packed<T> {
         }
         entries.retain(|entry| !entry.2.is_zero());
 
-        let dense = entries.len() as f64 >= DENSE_FROM * rows as f64 * columns as f64;
-        let by_row = || entries.chunk_by(|a, b| a.0 == b.0);
-        let mut widths = vec![if dense { columns } else { 0 }; rows.div_ceil(T::PER_LINE)];
-        for row in by_row() {
-            let width = &mut widths[row[0].0 / T::PER_LINE];
-            *width = row.len().max(*width);
-        }
-        let mut packed = Self::zeroed(rows, columns, &widths, dense)?;
-        for (rank, &(row, column, value)) in by_row().flat_map(|row| row.iter().enumerate()) {
-            let line = packed.starts[row / T::PER_LINE] + if dense { column } else { rank };
-            packed.values[line][row % T::PER_LINE] = value;
-            if let Some(indices) = &mut packed.indices {
-                indices[line * T::PER_LINE + row % T::PER_LINE] = column as u32;
+        if entries.len() as f64 >= DENSE_FROM * rows as f64 * columns as f64 {
+            let mut lines = zero_lines(rows.div_ceil(T::PER_LINE).saturating_mul(columns))?;
+            for (row, column, value) in entries {
+                lines[row / T::PER_LINE * columns + column][row % T::PER_LINE] = value;
             }
+            return Ok(Self { rows, columns, layout: Layout::Dense(lines) });
         }
-        Ok(packed)
+        Ok(Self { rows, columns, layout: Layout::Sparse(Sparse::new(rows, columns, &entries)?) })
     }
 
     /// Packs a matrix, in the sparse layout if most of it is zero.
@@ -104,29 +103,13 @@ impl<T: Real> Packed<T> {
                 entries.map(|(at, &value)| (at % rows, at / rows, value)),
             );
         }
-        let mut packed = Self::zeroed(rows, columns, &vec![columns; rows.div_ceil(T::PER_LINE)], true)?;
+        let mut lines = zero_lines(rows.div_ceil(T::PER_LINE).saturating_mul(columns))?;
         for (column, values) in matrix.column_iter().enumerate() {
             for (block, values) in values.as_slice().chunks(T::PER_LINE).enumerate() {
-                packed.values[block * columns + column][..values.len()].copy_from_slice(values);
+                lines[block * columns + column][..values.len()].copy_from_slice(values);
             }
         }
-        Ok(packed)
-    }
-
-    fn zeroed(rows: usize, columns: usize, widths: &[usize], dense: bool) -> Result<Self> {
-        let mut starts = vec![0];
-        for width in widths {
-            starts.push(starts[starts.len() - 1] + width);
-        }
-        let count = starts[widths.len()] * T::PER_LINE;
-        check_limit("the number of packed values", MAX_VALUES, count)?;
-        Ok(Self {
-            rows,
-            columns,
-            starts,
-            values: Line::zeros(count),
-            indices: (!dense).then(|| vec![0; count]),
-        })
+        Ok(Self { rows, columns, layout: Layout::Dense(lines) })
     }
 
     /// The number of rows.
@@ -139,15 +122,26 @@ impl<T: Real> Packed<T> {
         self.columns
     }
 
+    /// Whether every entry is stored, so that a product reads every element of its vector.
+    pub fn is_dense(&self) -> bool {
+        matches!(self.layout, Layout::Dense(_))
+    }
+
     /// The non-zero `(row, column, value)` entries, row by row.
     pub fn entries(&self) -> impl Iterator<Item = (usize, usize, T)> + '_ {
         (0..self.rows).flat_map(move |row| {
-            let (block, lane) = (row / T::PER_LINE, row % T::PER_LINE);
-            (self.starts[block]..self.starts[block + 1]).enumerate().filter_map(move |(rank, line)| {
-                let column = self.indices.as_ref().map_or(rank, |at| at[line * T::PER_LINE + lane] as usize);
-                let value = self.values[line][lane];
-                (!value.is_zero()).then_some((row, column, value))
-            })
+            let mut entries: Vec<_> = match &self.layout {
+                Layout::Sparse(sparse) => {
+                    sparse.row(row).map(|(column, value)| (row, column, value)).collect()
+                }
+                Layout::Dense(values) => {
+                    let lines = values[row / T::PER_LINE * self.columns..][..self.columns].iter();
+                    lines.enumerate().map(|(column, line)| (row, column, line[row % T::PER_LINE])).collect()
+                }
+            };
+            entries.retain(|entry| !entry.2.is_zero());
+            entries.sort_by_key(|entry| entry.1);
+            entries
         })
     }
 
@@ -157,4 +151,9 @@ impl<T: Real> Packed<T> {
         self.entries().for_each(|(row, column, value)| matrix[(row, column)] = value);
         matrix
     }
+}
+
+fn zero_lines<T: Real>(count: usize) -> Result<Vec<Line<T>>> {
+    check_limit("the number of packed values", MAX_VALUES, count.saturating_mul(T::PER_LINE))?;
+    Ok(vec![Line::zero(); count])
 }

@@ -1,9 +1,17 @@
-//! The product kernels.
+//! Products with the SIMD lanes spread over the rows.
 
-use super::Packed;
+use nalgebra::{DMatrixView, DMatrixViewMut};
+
+use super::sparse::Block;
+use super::{Layout, Packed};
 use crate::Real;
 use crate::error::{Result, check_size};
-use crate::simd::{Arch, Line, Simd, Vector, WithSimd, flatten};
+use crate::simd::{Arch, Line, Simd, Vector, WithSimd};
+
+/// Blocks of a dense matrix whose sums are interleaved, to hide the latency of each.
+const BLOCKS: usize = 4;
+/// Vectors that share one pass over a dense matrix. Their sums fill twelve of AVX2's sixteen registers.
+const VECTORS: usize = 6;
 
 impl<T: Real> Packed<T> {
     /// Writes `self·x` to `product`, allocating nothing.
@@ -11,87 +19,114 @@ impl<T: Real> Packed<T> {
     /// # Errors
     /// If a length does not match the matrix.
     pub fn multiply(&self, x: &[T], product: &mut [T]) -> Result<()> {
-        check_size("the vector's length", self.columns, x.len())?;
-        check_size("the product's length", self.rows, product.len())?;
-        Arch::new().dispatch(Multiply { matrix: self, x, product });
+        let rows = product.len();
+        self.multiply_columns(
+            DMatrixView::from_slice(x, x.len(), 1),
+            DMatrixViewMut::from_slice(product, rows, 1),
+        )
+    }
+
+    /// The same bits as [`multiply`](Self::multiply) for each column of `x`, in fewer passes over the matrix.
+    ///
+    /// # Errors
+    /// If a size does not match.
+    pub fn multiply_columns(&self, x: DMatrixView<T>, mut product: DMatrixViewMut<T>) -> Result<()> {
+        check_size("the vector's length", self.columns, x.nrows())?;
+        check_size("the product's length", self.rows, product.nrows())?;
+        check_size("the product's column count", x.ncols(), product.ncols())?;
+        if x.is_empty() || product.is_empty() {
+            product.fill(T::zero());
+        } else {
+            Arch::new().dispatch(Multiply { matrix: self, x, product });
+        }
         Ok(())
     }
 
-    /// Rows `block·PER_LINE..(block + K)·PER_LINE` of `self·x`, for use inside a kernel. Rows past the last are 0.
+    /// Writes `self·x` to the lines of `product`, for use inside a kernel. Rows past the last are 0.
     ///
     /// # Panics
-    /// If `x` is shorter than a row, or a block lies wholly outside the matrix.
+    /// If `x` is shorter than a row, or `product` than a column.
+    #[doc(hidden)]
     #[inline(always)]
-    pub fn blocks_times<S: Simd, const K: usize>(&self, simd: S, block: usize, x: &[T]) -> Vector<T, S, K> {
-        let x = &x[..self.columns];
-        let mut sums = Vector::<T, S, K>::splat(simd, T::zero());
-        let Some(indices) = &self.indices else {
-            let values = &self.values[block * x.len()..(block + K) * x.len()];
-            for (column, &x) in x.iter().enumerate() {
-                let mut weights = sums;
-                for k in 0..K {
-                    // SAFETY: `values` has `K·x.len()` lines, `k < K` and `column < x.len()`.
-                    weights.lines[k] = unsafe { *values.get_unchecked(k * self.columns + column) };
-                }
-                sums = weights.mul_add(Vector::splat(simd, x), sums);
-            }
-            return sums;
-        };
-        for k in 0..K {
-            let (start, end) = (self.starts[block + k], self.starts[block + k + 1]);
-            let indices = indices[start * T::PER_LINE..end * T::PER_LINE].chunks_exact(T::PER_LINE);
-            let mut sum = Vector::<T, S, 1>::splat(simd, T::zero());
-            for (&weights, indices) in self.values[start..end].iter().zip(indices) {
-                let mut gathered = Line::zero();
-                for lane in (0..T::PER_LINE).step_by(2) {
-                    let [first, second] = index_pair(&indices[lane..lane + 2]);
-                    // SAFETY: every stored index is below `self.columns`, the length of `x`.
-                    let values = unsafe { (*x.get_unchecked(first), *x.get_unchecked(second)) };
-                    (gathered[lane], gathered[lane + 1]) = values;
-                }
-                sum = Vector::new(simd, [weights]).mul_add(Vector::new(simd, [gathered]), sum);
-            }
-            sums.lines[k] = sum.lines[0];
-        }
-        sums
+    pub fn times_into<S: Simd>(&self, simd: S, x: &[T], product: &mut [Line<T>]) {
+        self.times(simd, x, product);
     }
 
-    /// Rows `row..row + K` of `self·x` for a line of vectors at once, for use inside a kernel.
-    ///
-    /// Lane `l` of `x[j]` is element `j` of vector `l`. Rows past the last are 0.
-    ///
-    /// # Panics
-    /// If `x` is shorter than a row, or the rows do not lie within one block of `PER_LINE` rows.
+    /// As [`times_into`](Self::times_into), with `addend` added to the finished sums.
+    #[doc(hidden)]
     #[inline(always)]
-    pub fn rows_times_lanes<S: Simd, const K: usize>(
-        &self,
-        simd: S,
-        row: usize,
-        x: &[Line<T>],
-    ) -> Vector<T, S, K> {
-        let x = &x[..self.columns];
-        let (block, first) = (row / T::PER_LINE, row % T::PER_LINE);
-        assert!(first + K <= T::PER_LINE, "the rows span two blocks");
-        let (start, end) = (self.starts[block], self.starts[block + 1]);
-        let values = &self.values[start..end];
-        let mut sums = Vector::<T, S, K>::splat(simd, T::zero());
-        let Some(indices) = &self.indices else {
-            for (weights, &x) in values.iter().zip(x) {
-                sums = broadcast(simd, &weights[first..first + K]).mul_add(Vector::new(simd, [x; K]), sums);
-            }
-            return sums;
-        };
-        let indices = indices[start * T::PER_LINE..end * T::PER_LINE].chunks_exact(T::PER_LINE);
-        for (weights, indices) in values.iter().zip(indices) {
-            let mut sources = sums;
-            for k in 0..K {
-                // SAFETY: every stored index is below `self.columns`, the length of `x`.
-                sources.lines[k] = unsafe { *x.get_unchecked(indices[first + k] as usize) };
-            }
-            sums = broadcast(simd, &weights[first..first + K]).mul_add(sources, sums);
-        }
-        sums
+    pub fn times_plus<S: Simd>(&self, simd: S, x: &[T], addend: &[Line<T>], result: &mut [Line<T>]) {
+        self.times(simd, x, &mut Shifted { simd, addend, result });
     }
+
+    #[inline(always)]
+    fn times<S: Simd>(&self, simd: S, x: &[T], product: &mut (impl Blocks<T> + ?Sized)) {
+        let (x, blocks) = (&x[..self.columns], self.rows.div_ceil(T::PER_LINE));
+        let values = match &self.layout {
+            Layout::Dense(values) => values,
+            Layout::Sparse(sparse) => {
+                for block in 0..blocks {
+                    // SAFETY: `x` was cut to the length of a row.
+                    product.set(block, [unsafe { sparse_block(simd, sparse.block(block), x) }]);
+                }
+                return;
+            }
+        };
+        for block in (0..blocks / BLOCKS).map(|group| group * BLOCKS) {
+            product.set(block, dense_blocks::<T, S, BLOCKS>(simd, values, block, x));
+        }
+        let block = blocks - blocks % BLOCKS;
+        match blocks % BLOCKS {
+            0 => {}
+            1 => product.set(block, dense_blocks::<T, S, 1>(simd, values, block, x)),
+            2 => product.set(block, dense_blocks::<T, S, 2>(simd, values, block, x)),
+            _ => product.set(block, dense_blocks::<T, S, 3>(simd, values, block, x)),
+        }
+    }
+}
+
+/// # Safety
+/// `x` must be as long as a row of the block's matrix.
+#[inline(always)]
+unsafe fn sparse_block<T: Real, S: Simd>(simd: S, block: Block<T>, x: &[T]) -> Line<T> {
+    let mut sum = Vector::<T, S, 1>::splat(simd, T::zero());
+    for (&weights, &start) in block.diagonals.iter().zip(block.starts) {
+        // SAFETY: a diagonal lies within a row.
+        let sources = unsafe { x.get_unchecked(start as usize..start as usize + T::PER_LINE) };
+        let sources = bytemuck::pod_read_unaligned(bytemuck::cast_slice(sources));
+        sum = Vector::new(simd, [weights]).mul_add(Vector::new(simd, [sources]), sum);
+    }
+    for (&weights, columns) in block.scattered.iter().zip(block.columns.chunks_exact(T::PER_LINE)) {
+        let mut sources = Line::zero();
+        for lane in (0..T::PER_LINE).step_by(2) {
+            let [first, second] = index_pair(&columns[lane..lane + 2]);
+            // SAFETY: every stored column lies within a row.
+            let values = unsafe { (*x.get_unchecked(first), *x.get_unchecked(second)) };
+            (sources[lane], sources[lane + 1]) = values;
+        }
+        sum = Vector::new(simd, [weights]).mul_add(Vector::new(simd, [sources]), sum);
+    }
+    sum.lines[0]
+}
+
+#[inline(always)]
+fn dense_blocks<T: Real, S: Simd, const K: usize>(
+    simd: S,
+    values: &[Line<T>],
+    block: usize,
+    x: &[T],
+) -> [Line<T>; K] {
+    let values = &values[block * x.len()..][..K * x.len()];
+    let mut sums = Vector::<T, S, K>::splat(simd, T::zero());
+    for (column, &element) in x.iter().enumerate() {
+        let mut weights = sums;
+        for k in 0..K {
+            // SAFETY: `values` has `K·x.len()` lines, `k < K` and `column < x.len()`.
+            weights.lines[k] = unsafe { *values.get_unchecked(k * x.len() + column) };
+        }
+        sums = weights.mul_add(Vector::splat(simd, element), sums);
+    }
+    sums.lines
 }
 
 /// Reads two indices with one load, since loads are what limits the sparse product.
@@ -102,37 +137,86 @@ fn index_pair(indices: &[u32]) -> [usize; 2] {
     if cfg!(target_endian = "little") { [low, high] } else { [high, low] }
 }
 
-/// Line `k` of the result is `values[k]` in every lane.
-#[inline(always)]
-fn broadcast<T: Real, S: Simd, const K: usize>(simd: S, values: &[T]) -> Vector<T, S, K> {
-    let mut lines = [Line::zero(); K];
-    for k in 0..K {
-        lines[k] = Vector::<T, S, 1>::splat(simd, values[k]).lines[0];
+/// Where the blocks of a product go.
+trait Blocks<T: Real> {
+    fn set<const K: usize>(&mut self, first: usize, lines: [Line<T>; K]);
+}
+
+impl<T: Real> Blocks<T> for [Line<T>] {
+    #[inline(always)]
+    fn set<const K: usize>(&mut self, first: usize, lines: [Line<T>; K]) {
+        self[first..first + K].copy_from_slice(&lines);
     }
-    Vector::new(simd, lines)
 }
 
-struct Multiply<'a, T: Real> {
+struct Shifted<'a, T: Real, S> {
+    simd: S,
+    addend: &'a [Line<T>],
+    result: &'a mut [Line<T>],
+}
+
+impl<T: Real, S: Simd> Blocks<T> for Shifted<'_, T, S> {
+    #[inline(always)]
+    fn set<const K: usize>(&mut self, first: usize, lines: [Line<T>; K]) {
+        (Vector::new(self.simd, lines) + Vector::load(self.simd, self.addend, first))
+            .store(self.result, first);
+    }
+}
+
+/// A vector that may end within its last block.
+struct Unpadded<'a, T>(&'a mut [T]);
+
+impl<T: Real> Blocks<T> for Unpadded<'_, T> {
+    #[inline(always)]
+    fn set<const K: usize>(&mut self, first: usize, lines: [Line<T>; K]) {
+        for k in 0..K {
+            let (rest, line) = (&mut self.0[(first + k) * T::PER_LINE..], lines[k]);
+            match rest.get_mut(..T::PER_LINE) {
+                Some(whole) => whole.copy_from_slice(&line),
+                None => rest.copy_from_slice(&{ line }[..rest.len()]),
+            }
+        }
+    }
+}
+
+struct Multiply<'a, 'b, 'c, T: Real> {
     matrix: &'a Packed<T>,
-    x: &'a [T],
-    product: &'a mut [T],
+    x: DMatrixView<'b, T>,
+    product: DMatrixViewMut<'c, T>,
 }
 
-impl<T: Real> WithSimd for Multiply<'_, T> {
+impl<T: Real> WithSimd for Multiply<'_, '_, '_, T> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { matrix, x, product } = self;
-        let mut groups = product.chunks_exact_mut(4 * T::PER_LINE);
-        let mut block = 0;
-        for group in &mut groups {
-            group.copy_from_slice(flatten(&matrix.blocks_times::<S, 4>(simd, block, x).lines));
-            block += 4;
+        let Self { matrix, x, mut product } = self;
+        let (values, tiled) = match &matrix.layout {
+            Layout::Dense(values) if x.ncols() >= VECTORS => (&values[..], x.ncols() - x.ncols() % VECTORS),
+            _ => (&[][..], 0),
+        };
+        // A block of weights stays in the first-level cache while all vectors pass.
+        for (block, weights) in values.chunks_exact(matrix.columns).enumerate() {
+            for first in (0..tiled).step_by(VECTORS) {
+                let columns: [_; VECTORS] = std::array::from_fn(|k| x.column(first + k));
+                let columns = columns.each_ref().map(|column| &column.as_slice()[..weights.len()]);
+                let mut sums = Vector::<T, S, VECTORS>::splat(simd, T::zero());
+                for (at, &weights) in weights.iter().enumerate() {
+                    let mut elements = sums;
+                    for k in 0..VECTORS {
+                        // SAFETY: each column was cut to the length of `weights`.
+                        let element = unsafe { *columns[k].get_unchecked(at) };
+                        [elements.lines[k]] = Vector::splat(simd, element).lines;
+                    }
+                    sums = Vector::new(simd, [weights; VECTORS]).mul_add(elements, sums);
+                }
+                for k in 0..VECTORS {
+                    Unpadded(product.column_mut(first + k).as_mut_slice()).set(block, [sums.lines[k]]);
+                }
+            }
         }
-        for rows in groups.into_remainder().chunks_mut(T::PER_LINE) {
-            rows.copy_from_slice(&matrix.blocks_times::<S, 1>(simd, block, x).lines[0][..rows.len()]);
-            block += 1;
+        for at in tiled..x.ncols() {
+            matrix.times(simd, x.column(at).as_slice(), &mut Unpadded(product.column_mut(at).as_mut_slice()));
         }
     }
 }

@@ -1,9 +1,11 @@
 use nalgebra::{DMatrix, DMatrixView};
+use rayon::prelude::*;
 
+use super::strip::{PANEL, Strip};
 use super::{BLOCK, MAX_WIDTH, check_chunk};
-use crate::dense::add_gram;
+use crate::Real;
 use crate::error::{Error, Result, check_limit};
-use crate::{Real, first_non_finite};
+use crate::simd::{Line, flatten_mut};
 
 /// The sum `Σ x·xᵀ` over a stream of samples.
 ///
@@ -15,10 +17,11 @@ use crate::{Real, first_non_finite};
 /// ```
 #[derive(Debug, Clone)]
 pub struct Gram {
+    width: usize,
     samples: usize,
-    lower: DMatrix<f64>,
-    /// The samples since the last whole block, one after another.
-    pending: Vec<f64>,
+    strips: Vec<Strip>,
+    /// The samples since the last whole block. Line `i` of each sample is in panel `i`.
+    panels: Vec<Line<f64>>,
 }
 
 impl Gram {
@@ -28,7 +31,13 @@ impl Gram {
     /// If `width` is above 32,768.
     pub fn new(width: usize) -> Result<Self> {
         check_limit("the number of values per sample", MAX_WIDTH, width)?;
-        Ok(Self { samples: 0, lower: DMatrix::zeros(width, width), pending: Vec::new() })
+        let lines = width.div_ceil(f64::PER_LINE);
+        Ok(Self {
+            width,
+            samples: 0,
+            strips: Strip::covering(lines),
+            panels: vec![Line::zero(); lines * PANEL],
+        })
     }
 
     /// Adds one sample per column. A sample is the columns of all `parts`, stacked.
@@ -36,19 +45,25 @@ impl Gram {
     /// # Errors
     /// If the parts have the wrong shape or are not finite.
     pub fn push<T: Real>(&mut self, parts: &[DMatrixView<T>]) -> Result<()> {
-        let width = self.lower.nrows();
-        for sample in 0..check_chunk(width, self.samples, parts)? {
+        let mut stacked = Line::zeros(self.width);
+        for sample in 0..check_chunk(self.width, self.samples, parts)? {
+            let mut at = 0;
             for part in parts.iter().filter(|part| !part.is_empty()) {
-                self.pending.extend(part.column(sample).as_slice().iter().map(|value| value.widen()));
+                let slots = flatten_mut(&mut stacked)[at..].iter_mut();
+                slots.zip(part.column(sample).as_slice()).for_each(|(slot, value)| *slot = value.widen());
+                at += part.nrows();
+            }
+            for (panel, &line) in self.panels.chunks_exact_mut(PANEL).zip(&stacked) {
+                panel[self.samples % BLOCK] = line;
             }
             self.samples += 1;
             if self.samples.is_multiple_of(BLOCK) {
-                add_gram(
-                    self.lower.as_view_mut(),
-                    1.0,
-                    DMatrixView::from_slice(&self.pending, width, BLOCK).into(),
-                )?;
-                self.pending.clear();
+                // The longest strips go first, so that the threads finish together.
+                self.strips
+                    .par_iter_mut()
+                    .rev()
+                    .with_max_len(1)
+                    .for_each(|strip| strip.add(&self.panels, BLOCK));
             }
         }
         Ok(())
@@ -64,10 +79,11 @@ impl Gram {
     /// # Errors
     /// If it has overflowed.
     pub fn sum(&self) -> Result<DMatrix<f64>> {
-        let mut sum = self.lower.clone();
-        let pending = DMatrixView::from_slice(&self.pending, sum.nrows(), self.samples % BLOCK);
-        add_gram(sum.as_view_mut(), 1.0, pending.into())?;
-        sum.fill_upper_triangle_with_lower_triangle();
-        first_non_finite(sum.as_view()).map_or(Ok(sum), |_| Err(Error::Overflow("the Gram matrix")))
+        let mut sum = DMatrix::zeros(self.width, self.width);
+        for mut strip in self.strips.iter().cloned() {
+            strip.add(&self.panels, self.samples % BLOCK);
+            strip.write(&mut sum);
+        }
+        crate::first_non_finite(sum.as_view()).map_or(Ok(sum), |_| Err(Error::Overflow("the Gram matrix")))
     }
 }

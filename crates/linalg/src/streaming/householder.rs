@@ -7,16 +7,18 @@ use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
-use faer::prelude::{Reborrow, ReborrowMut};
-use faer::{Accum, Mat, MatMut, Par};
+use faer::prelude::Reborrow;
+use faer::{Accum, Mat, MatMut, MatRef, Par};
 use nalgebra::DMatrix;
+use rayon::prelude::*;
 
 use crate::Real;
-use crate::dense::view_mut;
 use crate::simd::{Arch, Line, Simd, Vector, WithSimd, flatten_mut};
 
 /// Reflectors are applied to the remaining columns in panels of these widths, the narrow within the wide.
 const PANELS: [usize; 2] = [32, 8];
+/// The columns that one thread reflects at a time. They stay in the second-level cache for both products.
+const SLAB: usize = 128;
 /// Up to this many values, a block stays in the first-level cache and panels gain nothing.
 const UNBLOCKED_UP_TO: usize = 6000;
 /// A column with a smaller squared norm counts as zero, because underflow would spoil its reflector.
@@ -89,20 +91,27 @@ impl Rows {
     fn reflect(&mut self, factor: &mut DMatrix<f64>, panel: Range<usize>, count: usize, halves: &[f64]) {
         let (width, capacity) = (panel.len(), self.capacity());
         let values = &mut self.values()[panel.start * capacity..(panel.end + count) * capacity];
-        let block = MatMut::from_column_major_slice_mut(values, capacity, width + count);
+        let (reflectors, rest) = values.split_at_mut(width * capacity);
+        let reflectors = MatRef::from_column_major_slice(reflectors, capacity, width);
         // A copy of Vᵀ gives the product contiguous columns, which its kernel needs.
-        let transposed = block.rb().subcols(0, width).transpose().to_owned();
-        let mut overlaps = Mat::zeros(width, width + count);
-        matmul(&mut overlaps, Accum::Replace, &transposed, block.rb(), 1.0, Par::Seq);
-
-        let (mut coupling, mut weights) = overlaps.split_at_col_mut(width);
-        let mut top = view_mut(factor).submatrix_mut(panel.start, panel.end, width, count);
+        let transposed = reflectors.transpose().to_owned();
+        let mut coupling = Mat::zeros(width, width);
+        matmul(&mut coupling, Accum::Replace, &transposed, reflectors, 1.0, Par::Seq);
         (0..width).for_each(|j| coupling[(j, j)] = halves[panel.start + j]);
-        weights += top.rb();
-        solve_lower_triangular_in_place(coupling.rb(), weights.rb_mut(), Par::Seq);
-        top -= weights.rb();
-        let (reflectors, rest) = block.split_at_col_mut(width);
-        matmul(rest, Accum::Add, reflectors.rb(), weights.rb(), -1.0, Par::Seq);
+
+        let size = factor.nrows();
+        let tops = factor.as_mut_slice()[panel.end * size..][..count * size].par_chunks_mut(SLAB * size);
+        rest.par_chunks_mut(SLAB * capacity).zip(tops).for_each(|(rest, top)| {
+            let count = rest.len() / capacity;
+            let rest = MatMut::from_column_major_slice_mut(rest, capacity, count);
+            let mut top =
+                MatMut::from_column_major_slice_mut(top, size, count).subrows_mut(panel.start, width);
+            let mut weights = top.to_owned();
+            matmul(&mut weights, Accum::Add, &transposed, rest.rb(), 1.0, Par::Seq);
+            solve_lower_triangular_in_place(coupling.as_ref(), weights.as_mut(), Par::Seq);
+            top -= &weights;
+            matmul(rest, Accum::Add, reflectors, &weights, -1.0, Par::Seq);
+        });
     }
 }
 

@@ -7,6 +7,7 @@ mod householder;
 mod moments;
 mod qr;
 mod ridge_path;
+mod strip;
 
 pub use gram::Gram;
 pub use moments::Moments;

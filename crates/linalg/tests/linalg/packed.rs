@@ -1,18 +1,32 @@
 use echoform_linalg::{Error, Packed, Real};
+use nalgebra::DMatrix;
 
 use crate::random;
+
+/// Random entries, and whole diagonals `spacing` apart.
+fn banded(rows: usize, columns: usize, density: f64, spacing: usize, seed: u64) -> DMatrix<f64> {
+    let (full, thin) = (random(rows, columns, 1.0, seed + 50), random(rows, columns, density, seed));
+    thin.map_with_location(|row, column, value| {
+        if (rows + column - row).is_multiple_of(spacing) { full[(row, column)] } else { value }
+    })
+}
 
 fn check_products<T: Real>() {
     for (seed, (rows, columns)) in (0..).zip([(1, 1), (3, 40), (17, 5), (70, 70), (133, 97), (4, 0), (0, 4)])
     {
-        for density in [0.0, 0.1, 1.0] {
-            let matrix = random(rows, columns, density, seed).map(T::of);
-            let x = random(columns, 1, 1.0, seed + 100).map(T::of);
+        for (density, spacing) in [(0.0, 0), (0.1, 0), (0.0, 11), (0.05, 11), (1.0, 0)] {
+            let matrix = banded(rows, columns, density, spacing, seed).map(T::of);
+            let x = random(columns, 15, 1.0, seed + 100).map(T::of);
             let packed = Packed::from_dense(&matrix).unwrap();
-            let mut product = vec![T::one(); rows];
-            packed.multiply(x.as_slice(), &mut product).unwrap();
+            let mut products = DMatrix::from_element(rows, 15, T::one());
+            packed.multiply_columns(x.as_view(), products.as_view_mut()).unwrap();
             let truth = matrix.map(T::widen) * x.map(T::widen);
-            assert!(product.iter().zip(&truth).all(|(a, b)| (a.widen() - b).abs() < 100.0 * T::EPSILON));
+            assert!(products.iter().zip(&truth).all(|(a, b)| (a.widen() - b).abs() < 100.0 * T::EPSILON));
+            for at in 0..15 {
+                let mut product = vec![T::one(); rows];
+                packed.multiply(&x.as_slice()[at * columns..][..columns], &mut product).unwrap();
+                assert_eq!(product, products.as_slice()[at * rows..][..rows]);
+            }
             assert_eq!(packed.to_dense(), matrix);
             assert_eq!(Packed::from_entries(rows, columns, packed.entries()).unwrap(), packed);
         }

@@ -73,6 +73,21 @@ fn gram_and_moments_match_brute_force() {
 }
 
 #[test]
+fn wide_sums_are_right_and_do_not_depend_on_the_threads() {
+    let (x, y) = (random(301, 600, 1.0, 1), random(1, 600, 1.0, 2));
+    let sums = |threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            let mut gram = Gram::new(301).unwrap();
+            gram.push(&[x.as_view()]).unwrap();
+            (gram.sum().unwrap(), problem(&x, &y, true, 600).factor().unwrap())
+        })
+    };
+    let alone = sums(1);
+    assert!((&alone.0 - &x * x.transpose()).amax() < 1e-11);
+    assert_eq!(alone, sums(3));
+}
+
+#[test]
 fn a_bad_chunk_is_named_and_changes_nothing() {
     let (mut x, y) = (random(3, 10, 1.0, 1), random(1, 10, 1.0, 2));
     let mut fit = problem(&x, &y, true, 10);

@@ -1,5 +1,6 @@
-use echoform_readout::{Error, Ridge, Solver, class_targets, decide};
-use nalgebra::{DMatrix, dmatrix};
+use echoform_linalg::simd::Line;
+use echoform_readout::{Error, Readout, Ridge, Solver, class_targets, decide};
+use nalgebra::{DMatrix, DVector, dmatrix};
 
 use crate::random;
 
@@ -14,6 +15,27 @@ fn both_solvers_match_the_closed_form() {
         assert!((readout.apply(&x).unwrap() - &truth * &x).amax() < 1e-13);
         let shifted = Ridge::fixed(1e3).solver(solver).fit(&x, &y.add_scalar(5.0)).unwrap();
         assert!((shifted.apply(&x).unwrap().column_mean() - y.column_mean().add_scalar(5.0)).amax() < 1e-12);
+    }
+}
+
+#[test]
+fn few_or_many_outputs_are_the_same_bits_alone_in_a_series_and_in_lanes() {
+    for outputs in [3, 16, 41] {
+        let (weights, x) = (random(outputs, 29, 1), random(29, 8, 2));
+        let readout = Readout::new(&weights, DVector::repeat(outputs, 0.5)).unwrap();
+        let readout = readout.rescaled(&vec![2.0; outputs], &vec![1.0; outputs]).unwrap();
+        let series = readout.apply(&x).unwrap();
+        assert!((&series - (&weights * &x * 2.0).add_scalar(2.0)).amax() < 1e-13);
+
+        let (mut lines, mut alone) = (vec![Line::zero(); outputs], vec![0.0; outputs]);
+        readout.apply_lanes(&Line::pack(x.transpose().as_slice()), &mut lines).unwrap();
+        for (step, expected) in series.column_iter().enumerate() {
+            readout.apply_one(x.column(step).as_slice(), &mut alone).unwrap();
+            assert_eq!(alone, expected.as_slice());
+            assert!(lines.iter().map(|line| line[step]).eq(alone.iter().copied()));
+        }
+        let fault = Error::NonFinite { what: "the feature", step: 0, channel: 0 };
+        assert_eq!(readout.apply_one(&[f64::NAN; 29], &mut alone), Err(fault));
     }
 }
 

@@ -14,6 +14,8 @@ fn radius_by_squaring(mut matrix: DMatrix<f64>) -> f64 {
 #[test]
 fn every_topology_gets_the_requested_radius_at_every_size() {
     let topologies = [
+        Topology::Bundles(1),
+        Topology::Bundles(10),
         Topology::InDegree(1),
         Topology::InDegree(10),
         Topology::Density(0.1),
@@ -48,6 +50,10 @@ fn topologies_have_their_stated_shape() {
     let in_degrees = |m: DMatrix<f64>| {
         m.row_iter().map(|row| row.iter().filter(|&&w| w != 0.0).count()).collect::<Vec<_>>()
     };
+    let bundles = matrix(40, Topology::Bundles(7)).map(|weight| f64::from(weight != 0.0));
+    let follows = |node: usize| (0..40).all(|at| bundles[(node, (at + 1) % 40)] == bundles[(node - 1, at)]);
+    assert_eq!(Vec::from_iter((1..40).filter(|&node| !follows(node))), [16, 32]);
+    assert_eq!(in_degrees(bundles), [7; 40]);
     assert_eq!(in_degrees(matrix(40, Topology::InDegree(7))), [7; 40]);
     assert_eq!(in_degrees(matrix(4, Topology::InDegree(10))), [4; 4]);
     assert_eq!(in_degrees(matrix(40, Topology::SmallWorld { neighbours: 4, rewiring: 0.5 })), [4; 40]);

@@ -37,6 +37,7 @@ fn a_run_follows_the_update_rule() {
                         Activation::Identity => x,
                         Activation::Relu => x.max(0.0),
                         Activation::Sigmoid => 1.0 / (1.0 + (-x).exp()),
+                        other => unreachable!("{other:?} is not tested"),
                     };
                     if (node + 1) as f64 <= spec.squared_activation * spec.nodes as f64 {
                         value * value
@@ -125,7 +126,7 @@ fn a_failed_call_names_its_step_and_leaves_the_state() {
     let (mut state, mut inputs) = (reservoir.state(), signal(2, 100, 1));
     reservoir.step(&mut state, &[1.0, 2.0]).unwrap();
     let before = state.clone();
-    assert!(matches!(reservoir.run(&mut state, &inputs), Err(Error::Diverged { step: 25..35 })));
+    assert!(matches!(reservoir.run(&mut state, &inputs), Err(Error::Overflow { step: 25..35 })));
     assert!(
         reservoir
             .run_many([&signal(2, 3, 0), &inputs])
@@ -134,7 +135,7 @@ fn a_failed_call_names_its_step_and_leaves_the_state() {
             .starts_with("sequence 1: the state")
     );
     inputs[(1, 7)] = f64::NAN;
-    assert_eq!(reservoir.run(&mut state, &inputs), Err(Error::NonFiniteInput { step: 7, channel: 1 }));
+    assert_eq!(reservoir.run(&mut state, &inputs), Err(Error::NonFinite { step: 7, channel: 1 }));
     assert!(matches!(reservoir.step(&mut state, &[1.0]), Err(Error::Size { expected: 2, found: 1, .. })));
     assert!(state.set(&[f64::NAN; 10]).is_err());
     assert_eq!(state, before);

@@ -58,7 +58,10 @@ pub(super) fn default_search(spec: &EsnSpec, job: Job) -> Result<(Optimizer, usi
     }
     // Any other topology was asked for, and stays.
     if let Some(layer) = first
-        && matches!(layer.topology, Topology::InDegree(_) | Topology::Density(_) | Topology::Ring)
+        && matches!(
+            layer.topology,
+            Topology::Bundles(_) | Topology::InDegree(_) | Topology::Density(_) | Topology::Ring
+        )
     {
         space.categorical("topology", ["random", "ring"])?;
         start.push(("topology", if layer.topology == Topology::Ring { "ring" } else { "random" }.into()));
@@ -97,8 +100,8 @@ fn set(spec: EsnSpec, name: &str, value: &Value) -> Option<EsnSpec> {
         ("degree", _) => spec.delays(Delays { degree: count?, ..delays }),
         ("segments", _) => spec.pooling(Pooling::Segments(count?)),
         ("topology", Some("random")) => spec.map_layers(|layer| match layer.topology {
-            Topology::InDegree(_) | Topology::Density(_) => layer,
-            _ => layer.topology(Topology::InDegree(10)),
+            Topology::Bundles(_) | Topology::InDegree(_) | Topology::Density(_) => layer,
+            _ => layer.topology(Topology::Bundles(10)),
         }),
         ("topology", Some("ring")) => spec.topology(Topology::Ring),
         ("topology", Some("delay_line")) => spec.topology(Topology::DelayLine),
