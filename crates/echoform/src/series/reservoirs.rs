@@ -101,8 +101,12 @@ impl SeriesSpec {
         let (bare, known) =
             (Recipe { reservoirs: None, ..recipe.clone() }, plan.series.columns(0, plan.backtest_start()));
         let residuals: DMatrix<f64> = bare.fit(known, &plan.traits)?.residuals(known)?;
-        let found =
-            tuning.horizon(plan.lead).window(SEARCHED_STEPS).validation(0.3, 2).forecaster(&residuals)?;
+        let found = tuning
+            .horizon(plan.lead)
+            .window(SEARCHED_STEPS)
+            .validation(0.3)
+            .folds(2)
+            .forecaster(&residuals)?;
         let spec = found.model.spec().clone().map_layers(|layer| layer.nodes(self.nodes_for(plan)));
         Ok(Recipe { reservoirs: Some((spec, DRAWS)), ..bare })
     }

@@ -2,8 +2,10 @@ use std::ops::ControlFlow;
 
 use echoform::Esn;
 use echoform::bayes::Space;
+use echoform::esn::Layer;
 use echoform::metrics::{accuracy, rmse};
 use echoform::readout::{Margin, Ridge, Separator};
+use echoform::reservoir::{Bias, ReservoirSpec, Topology};
 
 use crate::{message, periods, product_task, waves};
 
@@ -58,4 +60,48 @@ fn a_space_of_your_own_is_searched_watched_and_checked() {
     assert!(message(spec.tune().space(space("radius", 1.0)).forecaster(&series)).contains("\"radius\""));
     assert!(message(spec.tune().space(space("leak", 5.0)).forecaster(&series)).starts_with("leak is"));
     assert!(message(spec.tune().budget(0).forecaster(&series)).starts_with("budget is 0"));
+}
+
+#[test]
+fn deeper_layers_keep_their_differences_from_the_first() {
+    let first = ReservoirSpec::new(12).leak(0.5).input_scale(0.25).bias(Bias::Random(1.0));
+    let slow =
+        first.nodes(6).leak(0.125).input_scale(1.0).bias(Bias::Constant(-0.5)).topology(Topology::Orthogonal);
+    let spec = echoform::EsnSpec::new(first).stack(slow).stack(first.leak(1.0));
+    assert_eq!(spec.tune().budget(1).forecaster(&waves(200)).unwrap().model.spec().layers, spec.layers);
+
+    let mut space = Space::new();
+    for (name, value) in [("leak", 0.75), ("input_scale", 0.5), ("bias_scale", 2.0), ("spectral_radius", 0.3)]
+    {
+        space.linear(name, value..=value).unwrap();
+    }
+    space.integer("nodes", 20..=20).unwrap();
+    space.categorical("topology", ["ring"]).unwrap();
+    let first = first
+        .nodes(20)
+        .spectral_radius(0.3)
+        .input_scale(0.5)
+        .bias(Bias::Random(2.0))
+        .topology(Topology::Ring);
+    let slow = slow.nodes(10).spectral_radius(0.3).leak(0.1875).input_scale(2.0).bias(Bias::Constant(-1.0));
+    let tuned = spec.tune().space(space).forecaster(&waves(200)).unwrap();
+    assert_eq!(tuned.model.spec().layers, [first.leak(0.75), slow, first.leak(1.0)].map(Layer::from));
+}
+
+#[test]
+fn extreme_settings_are_refused_or_work() {
+    let (series, spec) = (waves(60), Esn::spec(5));
+    let counts = [0, 1, 8, usize::MAX];
+    for share in [f64::NAN, -1.0, 0.0, 5e-324, 0.5, 0.9, 1.0, f64::INFINITY] {
+        for index in 0..64 {
+            let [folds, horizon, window] = [1, 4, 16].map(|place| counts[index / place % 4]);
+            let tuning = spec.tune().budget(1).validation(share).folds(folds).horizon(horizon).window(window);
+            let allowed =
+                share > 0.0 && share < 1.0 && (1..=8).contains(&folds) && horizon > 0 && window >= 8;
+            match tuning.forecaster(&series) {
+                Ok(tuned) => assert!(allowed && tuned.loss.is_finite()),
+                Err(error) => assert!(!allowed || window == 8, "{share} {folds} {horizon} {window}: {error}"),
+            }
+        }
+    }
 }

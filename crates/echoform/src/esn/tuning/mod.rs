@@ -1,6 +1,7 @@
 //! Bayesian search over echo state models.
 
 mod classes;
+mod layers;
 mod series;
 mod space;
 
@@ -68,11 +69,17 @@ impl<'a> EsnTuning<'a> {
         self
     }
 
-    /// The share at the end of a series that is held out, in `folds` parts. Each part is predicted by a
-    /// model trained on all before it. Default: all but the first 1,000 steps, but from 0.4 to 0.7, in 3 parts.
-    /// A classifier's folds are stratified instead.
-    pub fn validation(mut self, share: f64, folds: usize) -> Self {
-        (self.plan.share, self.plan.folds) = (Some(share), folds);
+    /// The share at the end of a series that is held out. Default: all but the first 1,000 steps, but from 0.4
+    /// to 0.7.
+    pub fn validation(mut self, share: f64) -> Self {
+        self.plan.share = Some(share);
+        self
+    }
+
+    /// The parts into which the held-out steps are cut. Each is predicted by a model trained on all before it.
+    /// Default: 3. A classifier's folds are stratified instead.
+    pub fn folds(mut self, folds: usize) -> Self {
+        self.plan.folds = folds;
         self
     }
 
@@ -87,7 +94,8 @@ impl<'a> EsnTuning<'a> {
         Self { watch: Box::new(watch), ..self }
     }
 
-    /// Searches your own space, whose dimensions are named after settings.
+    /// Searches your own space, whose dimensions are named after settings. A reservoir's settings are those of the
+    /// first random layer. In deeper ones a number keeps its ratio to that, and a choice follows if it was the same.
     ///
     /// | Kind | Names |
     /// |---|---|

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use echoform_readout::Penalty;
 use echoform_reservoir::WiringCache;
+use rayon::prelude::*;
 
 use crate::error::require;
 use crate::esn::circuit::Circuit;
@@ -80,30 +81,33 @@ impl Validation<'_> {
         let horizon = self.horizon.min(held_out);
         let mut trainer = Trainer::new(&spec.clone().washout(washout), circuit.clone(), ridge)?;
 
-        let (mut trained, mut families, mut readouts, mut rehearsals) =
-            (0, Vec::new(), Vec::new(), Vec::new());
+        let (mut trained, mut folds) = (0, Vec::new());
         for origins in self.folds(held_out, if spec.feedback { horizon } else { 1 }) {
             let [inputs, targets] =
                 self.series.each_ref().map(|series| series.columns_range(trained..origins.start));
             trainer.push(inputs, targets)?;
             trainer.flush()?;
             trained = origins.start;
-            match ridge.penalty {
-                Penalty::Auto => families.push(trainer.sums.family()?),
-                Penalty::Fixed(_) => readouts.push(trainer.fitted.undo(&trainer.sums.solve()?)),
-            }
-            rehearsals.push(Rehearsal::new(
-                &circuit,
-                self.series.each_ref().map(|series| series.as_view()),
-                origins,
-                horizon,
-            )?);
+            folds.push((trainer.sums.clone(), origins));
         }
-        let Some(latest) = families.last() else {
-            return Ok((spec, loss(rehearsals.iter().zip(readouts))?));
+        // A thread that has run out of candidates helps with the folds of another's.
+        let rehearse = |origins: &Range<usize>| {
+            let series = self.series.each_ref().map(|series| series.as_view());
+            Rehearsal::new(&circuit, series, origins.clone(), horizon)
         };
+        if let Penalty::Fixed(_) = ridge.penalty {
+            let solved = each(&folds, |(sums, origins)| {
+                Ok((rehearse(origins)?, trainer.fitted.undo(&sums.solve()?)?))
+            })?;
+            return Ok((
+                spec,
+                loss(solved.iter().map(|(rehearsal, readout)| (rehearsal, Ok(readout.clone()))))?,
+            ));
+        }
+        let (families, rehearsals): (Vec<_>, Vec<_>) =
+            each(&folds, |(sums, origins)| Ok((sums.family()?, rehearse(origins)?)))?.into_iter().unzip();
         // Held-out data may want a larger penalty than the training data suggest, but hardly a smaller one.
-        let least = latest.cross_validated_penalty();
+        let least = families[families.len() - 1].cross_validated_penalty();
         let (penalty, loss) =
             choose_penalty(&families.iter().zip(rehearsals).collect::<Vec<_>>(), &trainer.fitted, least)?;
         Ok((spec.penalty(penalty), loss))
@@ -115,4 +119,9 @@ impl Validation<'_> {
         let edge = move |fold: usize| first + fold * count / self.folds;
         (0..self.folds).map(move |fold| edge(fold)..edge(fold + 1)).filter(|origins| !origins.is_empty())
     }
+}
+
+/// Works on the folds in parallel. The first error in their order counts, whichever came first in time.
+fn each<F: Sync, R: Send>(folds: &[F], work: impl Fn(&F) -> Result<R> + Sync + Send) -> Result<Vec<R>> {
+    folds.par_iter().map(work).collect::<Vec<_>>().into_iter().collect()
 }

@@ -6,6 +6,7 @@ use echoform_bayes::{Optimizer, Space, Trial, Value};
 use echoform_readout::{Delays, Pooling};
 use echoform_reservoir::{Activation, Bias, Topology};
 
+use super::layers::keep_differences;
 use crate::esn::EsnSpec;
 use crate::{Error, Result};
 
@@ -26,6 +27,17 @@ impl Job {
 }
 
 const POOLINGS: [&str; 5] = ["both", "mean", "last", "segments_4", "segments_16"];
+
+/// The ways in which reservoirs often do best on a series, which points spread over the space seldom hit. Each is a
+/// spectral radius, a leak, an input scale, a bias scale and a topology.
+const REGIMES: [(f64, f64, f64, f64, &str); 3] = [
+    // Nearly linear, with a long memory.
+    (0.7, 1.0, 0.002, 0.5, "ring"),
+    // Slow and nonlinear.
+    (0.7, 0.35, 0.4, 0.3, "random"),
+    // A smooth function of the last few steps.
+    (0.2, 1.0, 0.1, 1.0, "random"),
+];
 
 /// A search over the settings that `spec` has, and how many of its first trials have their own values.
 pub(super) fn default_search(spec: &EsnSpec, job: Job) -> Result<(Optimizer, usize)> {
@@ -72,15 +84,24 @@ pub(super) fn default_search(spec: &EsnSpec, job: Job) -> Result<(Optimizer, usi
         starts = POOLINGS.map(|pooling| [&starts[0][..], &[("pooling", pooling.into())]].concat()).into();
     }
     let (mut optimizer, count) = (Optimizer::new(space), starts.len());
+    if job == Job::Series && first.is_some() {
+        starts.extend(REGIMES.map(|(radius, leak, input_scale, bias_scale, topology)| {
+            let numbers = [radius, leak, input_scale, bias_scale, 0.5].map(Value::from);
+            // In the order of the space, which may have no topology.
+            let names = starts[0].iter().map(|(name, _)| *name);
+            names.zip(numbers.into_iter().chain([topology.into()])).collect()
+        }));
+    }
     starts.into_iter().try_for_each(|start| optimizer.enqueue(start))?;
     Ok((optimizer, count))
 }
 
 /// Sets what each of the trial's dimensions names.
 pub(super) fn apply(spec: EsnSpec, trial: &Trial) -> Result<EsnSpec> {
-    trial.values().try_fold(spec, |spec, (name, value)| {
+    let candidate = trial.values().try_fold(spec.clone(), |spec, (name, value)| {
         set(spec, name, &value).ok_or_else(|| Error::Setting { name: name.into(), value: value.to_string() })
-    })
+    })?;
+    Ok(keep_differences(&spec, candidate))
 }
 
 fn set(spec: EsnSpec, name: &str, value: &Value) -> Option<EsnSpec> {
