@@ -6,6 +6,7 @@ mod conceptors;
 mod esn;
 mod parity;
 mod python;
+mod tuning;
 
 use anyhow::{Result, ensure};
 use echoform_plot::{BLACK, Figure, Panel, Series};
@@ -32,6 +33,8 @@ const JOBS: &[(&str, Job)] = &[
     ("rls", esn::rls),
     ("threads_models", esn::threads),
     ("command", command::command),
+    ("optimizer", tuning::optimizer),
+    ("tune", tuning::tune),
     ("parity_f32", parity::kernel::<f32>),
     ("parity_f64", parity::kernel::<f64>),
     ("parity_tune_serial", parity::tune_serial),
