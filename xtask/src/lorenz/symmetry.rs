@@ -58,12 +58,11 @@ pub(super) fn measure(run: &Run, seeds: &[u64]) -> Result<()> {
     let progress = Progress::new("symmetry", jobs.len());
     let rows = jobs.into_par_iter().map(|((task, (model, variant, nodes)), seed)| {
         let scores = match task {
-            Task::Inference => vec![lorenz_inference(
-                &variant.method(nodes, &Lorenz63::inference_symmetry(), budget)?,
-                seed,
-            )?],
+            Task::Inference => {
+                vec![lorenz_inference(&variant.method(nodes, &Lorenz63::inference_symmetry(), budget), seed)?]
+            }
             Task::Forecast(training) => {
-                let method = variant.method(nodes, &Lorenz63::symmetry(), budget)?;
+                let method = variant.method(nodes, &Lorenz63::symmetry(), budget);
                 LorenzForecast::default().training(training).valid_times(&method, seed)?
             }
             Task::Lorenz96(training) => {
@@ -71,7 +70,7 @@ pub(super) fn measure(run: &Run, seeds: &[u64]) -> Result<()> {
                 lorenz96_valid_times(
                     system,
                     training,
-                    &variant.method(2 * nodes, &system.symmetry()?, budget / 2)?,
+                    &variant.method(2 * nodes, &system.symmetry()?, budget / 2),
                     seed,
                 )?
             }

@@ -1,4 +1,4 @@
-//! The ways to fit a regressor or a forecaster: whole, from a source that is read twice, or chunk by chunk.
+//! Fitting a regressor or a forecaster: whole, or from a source that is read twice.
 
 use echoform_reservoir::{Activation, WiringCache};
 use nalgebra::{DMatrix, DMatrixView};
@@ -163,23 +163,6 @@ impl EsnSpec {
         self.clone().feedback(true).fit_regressor_chunks(|| source().into_iter().map(paired)).map(Forecaster)
     }
 
-    /// Starts a fit in one pass, for inputs and targets whose scalings you know.
-    ///
-    /// # Errors
-    /// If a setting is out of range.
-    pub fn regressor_trainer(&self, inputs: &Scaling, targets: &Scaling) -> Result<RegressorTrainer> {
-        let circuit = Circuit::build(self, inputs, targets, &WiringCache::new())?;
-        Trainer::new(self, circuit, self.ridge()?).map(RegressorTrainer)
-    }
-
-    /// Starts a fit in one pass, for a series whose scaling you know.
-    ///
-    /// # Errors
-    /// If a setting is out of range.
-    pub fn forecaster_trainer(&self, scaling: &Scaling) -> Result<ForecasterTrainer> {
-        self.clone().feedback(true).regressor_trainer(&Scaling::identity(0)?, scaling).map(ForecasterTrainer)
-    }
-
     pub(super) fn fit_series(&self, pairs: &[[Series; 2]]) -> Result<Regressor> {
         self.validate()?;
         let named =
@@ -194,71 +177,5 @@ impl EsnSpec {
             trainer.push(inputs, targets).and_then(|()| trainer.end_series()).map_err(named(index))?;
         }
         trainer.finish()
-    }
-}
-
-/// A [`Regressor`]'s fit in progress. Its memory does not grow, nor does its result depend on the chunks.
-#[derive(Debug, Clone)]
-pub struct RegressorTrainer(Trainer);
-
-impl RegressorTrainer {
-    /// Adds the next steps of the series.
-    ///
-    /// # Errors
-    /// If a size is wrong or a value is not finite, in which case nothing is added; or if the features
-    /// overflow, which ends the fit.
-    pub fn push<'a>(
-        &mut self,
-        inputs: impl Into<DMatrixView<'a, f64>>,
-        targets: impl Into<DMatrixView<'a, f64>>,
-    ) -> Result<()> {
-        self.0.push(inputs.into(), targets.into())
-    }
-
-    /// Makes the next steps the start of a separate series.
-    ///
-    /// # Errors
-    /// If the features overflow.
-    pub fn end_series(&mut self) -> Result<()> {
-        self.0.end_series()
-    }
-
-    /// The model.
-    ///
-    /// # Errors
-    /// If no series was longer than its washout, or a value overflows.
-    pub fn finish(self) -> Result<Regressor> {
-        self.0.finish()
-    }
-}
-
-/// A [`Forecaster`]'s fit in progress, which works as a [`RegressorTrainer`] does.
-#[derive(Debug, Clone)]
-pub struct ForecasterTrainer(RegressorTrainer);
-
-impl ForecasterTrainer {
-    /// Adds the next steps of the series.
-    ///
-    /// # Errors
-    /// As [`RegressorTrainer::push`].
-    pub fn push<'a>(&mut self, series: impl Into<DMatrixView<'a, f64>>) -> Result<()> {
-        let series = series.into();
-        self.0.push(no_inputs(series.ncols()), series)
-    }
-
-    /// Makes the next steps the start of a separate series.
-    ///
-    /// # Errors
-    /// If the features overflow.
-    pub fn end_series(&mut self) -> Result<()> {
-        self.0.end_series()
-    }
-
-    /// The model.
-    ///
-    /// # Errors
-    /// As [`RegressorTrainer::finish`].
-    pub fn finish(self) -> Result<Forecaster> {
-        self.0.finish().map(Forecaster)
     }
 }

@@ -1,18 +1,20 @@
 //! Model files: versioned JSON that holds the weights themselves. `docs/model-files.md` has the format.
 
+mod atomic;
+mod checksum;
 mod names;
 mod parts;
 
-use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
+pub use atomic::write_atomically;
 pub use names::Names;
 pub(crate) use parts::{MatrixFile, ReadoutFile, ReservoirFile};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::checksum::checksum;
 use crate::{Error, Real, Result};
 
 const FORMAT: &str = "echoform";
@@ -52,31 +54,6 @@ struct Envelope {
 /// If the file cannot be read, is no model file, or has a newer format.
 pub fn header(path: impl AsRef<Path>) -> Result<Header> {
     Ok(read(path.as_ref())?.header)
-}
-
-/// Replaces the file at `path` by `contents` in one step, so that a failure leaves the old file whole. An old
-/// file keeps its permissions, and a link to it stays a link.
-///
-/// # Errors
-/// If the folder cannot be written, or `path` is a folder, a device or a pipe.
-pub fn write_atomically(path: impl AsRef<Path>, contents: &[u8]) -> Result<()> {
-    let path = path.as_ref();
-    let write = || {
-        let path = &path.canonicalize().unwrap_or_else(|_| path.into());
-        let folder = path.parent().unwrap_or(path);
-        // Creating the file ourselves gives it ordinary permissions, where tempfile's would be private.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        if let Ok(old) = path.metadata() {
-            if !old.is_file() {
-                return Err(std::io::Error::other("it is not an ordinary file"));
-            }
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.write_all(contents)?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|cause| Error::Io { action: "write", path: path.into(), cause })
 }
 
 /// Saves `model`, the file struct of a model of this `kind` and precision `T`.
@@ -147,30 +124,4 @@ fn read(path: &Path) -> Result<Envelope> {
 
 fn refusal(path: &Path, reason: impl ToString) -> Error {
     Error::File { path: path.into(), reason: reason.to_string() }
-}
-
-/// A CRC-32 of the content rather than of the text, so that reformatting the JSON does no harm.
-fn checksum(model: &Value) -> u32 {
-    fn feed(value: &Value, hasher: &mut crc32fast::Hasher) {
-        match value {
-            Value::Null => {}
-            Value::Bool(flag) => hasher.update(&[u8::from(*flag)]),
-            // Adding 0 turns −0 into 0, as some formatters do.
-            Value::Number(number) => {
-                hasher.update(&(number.as_f64().unwrap_or_default() + 0.0).to_le_bytes())
-            }
-            Value::String(text) => hasher.update(text.as_bytes()),
-            Value::Array(items) => items.iter().for_each(|item| feed(item, hasher)),
-            Value::Object(fields) => {
-                // Another crate may switch serde_json to insertion order.
-                for (key, field) in fields.iter().collect::<std::collections::BTreeMap<_, _>>() {
-                    hasher.update(key.as_bytes());
-                    feed(field, hasher);
-                }
-            }
-        }
-    }
-    let mut hasher = crc32fast::Hasher::new();
-    feed(model, &mut hasher);
-    hasher.finalize()
 }

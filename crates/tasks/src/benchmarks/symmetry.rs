@@ -30,14 +30,11 @@ pub enum Variant {
 impl Variant {
     /// This variant, tuned on `budget` candidates. The biased ones search the default space, and the others
     /// its spectral radius, leak and input scale.
-    ///
-    /// # Errors
-    /// Never; the ranges are valid.
-    pub fn method(self, nodes: usize, symmetry: &Symmetry, budget: usize) -> Result<Method> {
+    pub fn method(self, nodes: usize, symmetry: &Symmetry, budget: usize) -> Method {
         let spec = Esn::spec(nodes);
         let squared_fraction = match self {
-            Self::Plain => return Ok(Method::tuned(spec, budget)),
-            Self::Equivariant => return Ok(Method::tuned(spec.symmetry(symmetry.clone()), budget)),
+            Self::Plain => return Method::tuned(spec, budget),
+            Self::Equivariant => return Method::tuned(spec.symmetry(symmetry.clone()), budget),
             Self::Odd => 0.0,
             Self::Squared => 0.5,
         };
@@ -45,9 +42,9 @@ impl Variant {
         (space.linear("spectral_radius", 0.01..=1.4))
             .and(space.log("leak", 0.02..=1.0))
             .and(space.log("input_scale", 0.0003..=3.0))
-            .map_err(echoform::Error::from)?;
+            .expect("the ranges are valid");
         let spec = spec.bias(Bias::Constant(0.0)).scale(Scale::Uncentred).squared_fraction(squared_fraction);
-        Ok(Method::tuned(spec, budget).space(space))
+        Method::tuned(spec, budget).space(space)
     }
 }
 

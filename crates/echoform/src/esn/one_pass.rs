@@ -1,0 +1,108 @@
+//! Fits that are handed their data chunk by chunk, once.
+
+use echoform_reservoir::WiringCache;
+use nalgebra::DMatrixView;
+
+use super::circuit::Circuit;
+use super::trainer::Trainer;
+use super::{EsnSpec, Forecaster, Regressor, Scaling, no_inputs};
+use crate::Result;
+
+impl EsnSpec {
+    /// Starts a fit in one pass, for inputs and targets whose scalings you know.
+    ///
+    /// # Errors
+    /// If a setting is out of range.
+    pub fn regressor_trainer(&self, inputs: &Scaling, targets: &Scaling) -> Result<RegressorTrainer> {
+        let circuit = Circuit::build(self, inputs, targets, &WiringCache::new())?;
+        Trainer::new(self, circuit, self.ridge()?).map(RegressorTrainer)
+    }
+
+    /// Starts a fit in one pass, for a series whose scaling you know.
+    ///
+    /// # Errors
+    /// If a setting is out of range.
+    pub fn forecaster_trainer(&self, scaling: &Scaling) -> Result<ForecasterTrainer> {
+        self.clone().feedback(true).regressor_trainer(&Scaling::identity(0)?, scaling).map(ForecasterTrainer)
+    }
+}
+
+/// A [`Regressor`]'s fit in progress. Its memory does not grow, nor does its result depend on the chunks.
+///
+/// ```
+/// use echoform::esn::Scaling;
+/// use echoform::nalgebra::DMatrix;
+///
+/// let unit = Scaling::identity(1)?;
+/// let mut trainer = echoform::Esn::spec(30).regressor_trainer(&unit, &unit)?;
+/// let chunk = |index: usize| DMatrix::from_fn(1, 100, |_, step| ((100 * index + step) as f64 / 7.0).sin());
+/// for index in 0..5 {
+///     trainer.push(&chunk(index), &chunk(index).map(|value| value * value))?;
+/// }
+/// assert!((trainer.finish()?.predict(&chunk(0))?[99] - chunk(0)[99].powi(2)).abs() < 1e-2);
+/// # Ok::<(), echoform::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct RegressorTrainer(Trainer);
+
+impl RegressorTrainer {
+    /// Adds the next steps of the series.
+    ///
+    /// # Errors
+    /// If a size is wrong or a value is not finite, in which case nothing is added; or if the features
+    /// overflow, which ends the fit.
+    pub fn push<'a>(
+        &mut self,
+        inputs: impl Into<DMatrixView<'a, f64>>,
+        targets: impl Into<DMatrixView<'a, f64>>,
+    ) -> Result<()> {
+        self.0.push(inputs.into(), targets.into())
+    }
+
+    /// Makes the next steps the start of a separate series.
+    ///
+    /// # Errors
+    /// If the features overflow.
+    pub fn end_series(&mut self) -> Result<()> {
+        self.0.end_series()
+    }
+
+    /// The model.
+    ///
+    /// # Errors
+    /// If no series was longer than its washout, or a value overflows.
+    pub fn finish(self) -> Result<Regressor> {
+        self.0.finish()
+    }
+}
+
+/// A [`Forecaster`]'s fit in progress, which works as a [`RegressorTrainer`] does.
+#[derive(Debug, Clone)]
+pub struct ForecasterTrainer(RegressorTrainer);
+
+impl ForecasterTrainer {
+    /// Adds the next steps of the series.
+    ///
+    /// # Errors
+    /// As [`RegressorTrainer::push`].
+    pub fn push<'a>(&mut self, series: impl Into<DMatrixView<'a, f64>>) -> Result<()> {
+        let series = series.into();
+        self.0.push(no_inputs(series.ncols()), series)
+    }
+
+    /// Makes the next steps the start of a separate series.
+    ///
+    /// # Errors
+    /// If the features overflow.
+    pub fn end_series(&mut self) -> Result<()> {
+        self.0.end_series()
+    }
+
+    /// The model.
+    ///
+    /// # Errors
+    /// As [`RegressorTrainer::finish`].
+    pub fn finish(self) -> Result<Forecaster> {
+        self.0.finish().map(Forecaster)
+    }
+}
