@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, check_size, require};
+use crate::error::{Result, check_finite, check_size, require};
 
 const MAX_FEATURES: usize = 1 << 20;
 
@@ -14,10 +15,10 @@ const MAX_FEATURES: usize = 1 << 20;
 /// Products of one degree are in lexicographic order: of `a, b` come `a, b, aa, ab, bb`.
 ///
 /// ```
-/// let map = echoform_readout::Delays { taps: 2, stride: 1, degree: 2 }.build(1)?;
-/// let (mut history, mut features) = ([3.0], [0.0; 5]);
-/// map.step::<1>(&mut history, &[2.0], &mut features)?;
-/// assert_eq!((history, features), ([2.0], [2.0, 3.0, 4.0, 6.0, 9.0]));
+/// use echoform_readout::nalgebra::{self, dmatrix};
+///
+/// let features = echoform_readout::Delays { taps: 2, stride: 1, degree: 2 }.apply(&dmatrix![3.0, 2.0])?;
+/// assert_eq!(features.column(1).as_slice(), [2.0, 3.0, 4.0, 6.0, 9.0]);
 /// # Ok::<(), echoform_readout::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,10 +43,30 @@ impl Delays {
         self.taps.saturating_sub(1).saturating_mul(self.stride)
     }
 
+    /// The features of each column of `inputs`. The steps before the first count as 0.
+    ///
+    /// # Errors
+    /// If a parameter is out of range, an input or a product is not finite, or there would be more than 2²⁰
+    /// features or 2³⁰ values.
+    pub fn apply<'a>(self, inputs: impl Into<DMatrixView<'a, f64>>) -> Result<DMatrix<f64>> {
+        let inputs = inputs.into();
+        let map = self.build(inputs.nrows())?;
+        let values = map.features.saturating_mul(inputs.ncols());
+        require(values <= 1 << 30, "the result's size", values as f64, "at most 2³⁰ values")?;
+        check_finite("the input", inputs, 0)?;
+        let (mut history, mut features) =
+            (vec![0.0; map.history()], DMatrix::zeros(map.features, inputs.ncols()));
+        for (step, column) in features.as_mut_slice().chunks_exact_mut(map.features.max(1)).enumerate() {
+            map.step::<1>(&mut history, inputs.column(step).as_slice(), column)?;
+        }
+        check_finite("the feature", features.as_view(), 0).map(|()| features)
+    }
+
     /// The map for inputs of this many channels.
     ///
     /// # Errors
     /// If a parameter is out of range, or there would be more than 2²⁰ features or remembered values.
+    #[doc(hidden)]
     pub fn build(self, channels: usize) -> Result<DelayMap> {
         let limit = |name, count: usize| require(count <= MAX_FEATURES, name, count as f64, "at most 2²⁰");
         require(self.stride >= 1, "stride", 0.0, "at least 1")?;

@@ -40,6 +40,9 @@ pub enum Error {
         "the features are too collinear for a Cholesky solve at penalty {0}; raise it or use the default solver"
     )]
     IllConditioned(f64),
+    /// Only the QR solver can compare penalties.
+    #[error("the ridge penalty must be fixed for the Cholesky solver")]
+    NeedsFixedPenalty,
     /// A kernel refused its input.
     #[error(transparent)]
     Linalg(#[from] echoform_linalg::Error),

@@ -16,7 +16,7 @@ const SMALLEST: f64 = 1e-10;
 ///
 /// ```
 /// use echoform_readout::HeldOut;
-/// use nalgebra::dmatrix;
+/// use echoform_readout::nalgebra::{self, dmatrix};
 ///
 /// let (features, targets) = (dmatrix![0.0, 1.0, 2.0, 3.0], dmatrix![0.0, 1.0, 2.0, 9.0]);
 /// let problem = HeldOut::new(&features, &targets, true)?;

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! use echoform_readout::Ridge;
-//! use nalgebra::dmatrix;
+//! use echoform_readout::nalgebra::{self, dmatrix};
 //!
 //! // One column per time step.
 //! let states = dmatrix![0.0, 1.0, 2.0, 3.0; 1.0, 0.0, 1.0, 0.0];
@@ -11,10 +11,19 @@
 //! assert!((readout.apply(&states)? - targets).norm() < 1e-9);
 //! # Ok::<(), echoform_readout::Error>(())
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Regress, at once or from chunks | [`Ridge`] |
+//! | Learn sample by sample | [`Rls`] |
+//! | Classify | [`Margin`], or [`Ridge`] on [`class_targets`]; then [`decide`] |
+//! | Cross-validate without refitting | [`HeldOut`] |
+//! | Make features | [`Delays`], [`Squared`], [`Pooling`] |
 
 mod classes;
 mod delays;
 mod error;
+mod family;
 mod features;
 mod held_out;
 mod margin;
@@ -24,18 +33,29 @@ mod readout;
 mod ridge;
 mod rls;
 mod separator;
+mod span;
+mod trainer;
 mod window;
 
 pub use classes::{class_targets, decide};
-pub use delays::{DelayMap, Delays};
+#[doc(hidden)]
+pub use delays::DelayMap;
+pub use delays::Delays;
+pub use echoform_linalg::Real;
 pub use error::{Error, Result};
+pub use family::RidgeFamily;
 pub use features::Squared;
 pub use held_out::HeldOut;
 pub use margin::Margin;
+pub use nalgebra;
 pub use pooling::Pooling;
+#[doc(hidden)]
 pub use product::MAX_COPIES;
 pub use readout::Readout;
-pub use ridge::{Penalty, Ridge, RidgeFamily, RidgeTrainer, Solver};
+pub use ridge::{Penalty, Ridge, Solver};
 pub use rls::{Rls, RlsLearner, RlsSnapshot};
 pub use separator::{Separator, SeparatorTrainer};
-pub use window::{LaneWindows, Window};
+pub use trainer::RidgeTrainer;
+#[doc(hidden)]
+pub use window::LaneWindows;
+pub use window::Window;

@@ -1,10 +1,11 @@
 //! The maximum-margin readout.
 
-use echoform_linalg::{Real, StreamingQr, first_non_finite};
+use echoform_linalg::{Real, StreamingQr};
 use nalgebra::{DMatrix, DMatrixView, DVector};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, check_finite, check_size, require};
+use crate::span::Span;
 use crate::{Readout, Ridge, class_targets};
 
 /// Once every sample's margin is within this of 1, a smaller penalty would hardly move the boundary.
@@ -24,7 +25,7 @@ const MAX_NEWTON_STEPS: usize = 200;
 ///
 /// ```
 /// use echoform_readout::Margin;
-/// use nalgebra::dmatrix;
+/// use echoform_readout::nalgebra::{self, dmatrix};
 ///
 /// // The far sample would drag a ridge boundary with it.
 /// let readout = Margin::default().fit(&dmatrix![0.0, 2.0, 100.0], &[0, 1, 1], 2)?;
@@ -33,6 +34,7 @@ const MAX_NEWTON_STEPS: usize = 200;
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Margin {
     /// At the default of 0, separable classes get the widest margin, to 0.1%. More gives a soft margin.
     pub penalty: f64,
@@ -86,6 +88,7 @@ impl Margin {
     ///
     /// # Errors
     /// As [`fit`](Self::fit), or if a sign is neither.
+    #[doc(hidden)]
     pub fn fit_signs(&self, features: &DMatrix<f64>, signs: &DMatrix<f64>) -> Result<Readout> {
         self.validate()?;
         check_size("the number of labels", features.ncols(), signs.ncols())?;
@@ -96,13 +99,8 @@ impl Margin {
             return Err(Error::NoSamples);
         }
         if width > samples {
-            // The weights lie in the samples' span, so the problem is solved in a basis of that.
-            let (basis, coordinates) = features.clone().qr().unpack();
-            if first_non_finite(coordinates.as_view()).is_some() {
-                return Err(echoform_linalg::Error::Overflow("the features' norm").into());
-            }
-            let reduced = self.fit_signs(&coordinates, signs)?;
-            return Readout::new(&(reduced.weights() * basis.transpose()), reduced.intercept().clone());
+            let (span, coordinates) = Span::of(features.clone())?;
+            return span.expand(&self.fit_signs(&coordinates, signs)?);
         }
         let mut coefficients = DMatrix::zeros(signs.nrows(), width + usize::from(self.intercept));
         for class in 0..signs.nrows() {

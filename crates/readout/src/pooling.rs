@@ -11,7 +11,7 @@ use crate::error::{Result, check_finite, require};
 ///
 /// ```
 /// use echoform_readout::Pooling;
-/// use nalgebra::{dmatrix, dvector};
+/// use echoform_readout::nalgebra::{self, dmatrix, dvector};
 ///
 /// let features = dmatrix![1.0, 2.0, 3.0, 6.0];
 /// assert_eq!(Pooling::Both.apply(&features)?, dvector![3.0, 6.0]);
@@ -20,6 +20,7 @@ use crate::error::{Result, check_finite, require};
 /// ```
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Pooling {
     /// The features of the last step.
     Last,
@@ -52,6 +53,7 @@ impl Pooling {
     ///
     /// The ranges end in order. One of several steps starts where the last such ended, or at 0, so a single
     /// running sum serves them all.
+    #[doc(hidden)]
     pub fn ranges(self, length: usize) -> impl Iterator<Item = Range<usize>> {
         let (means, last) = match self {
             Self::Last => (0, true),
@@ -68,7 +70,7 @@ impl Pooling {
     /// The pooled values of one sequence with one column per step, part after part.
     ///
     /// # Errors
-    /// As [`parts`](Self::parts), or if there are no steps or a feature is not finite.
+    /// As [`parts`](Self::parts), or if there are no steps or a feature or a mean is not finite.
     pub fn apply<'a>(self, features: impl Into<DMatrixView<'a, f64>>) -> Result<DVector<f64>> {
         let features = features.into();
         let mut pooled = Vec::with_capacity(self.parts()? * features.nrows());
@@ -77,6 +79,7 @@ impl Pooling {
         for steps in self.ranges(features.ncols()) {
             pooled.extend((features.columns_range(steps.clone()).column_sum() / steps.len() as f64).iter());
         }
+        check_finite("the pooled feature", DMatrixView::from_slice(&pooled, pooled.len(), 1), 0)?;
         Ok(pooled.into())
     }
 }

@@ -13,7 +13,7 @@ const WIDE: usize = 16;
 /// Weights and sums are `f64` for either kind of feature. A step gives the same bits alone as in a series.
 ///
 /// ```
-/// use nalgebra::{dmatrix, dvector};
+/// use echoform_readout::nalgebra::{self, dmatrix, dvector};
 ///
 /// let readout = echoform_readout::Readout::new(&dmatrix![1.0, 2.0], dvector![0.5])?;
 /// assert_eq!(readout.apply(&dmatrix![1.0_f32; 1.0])?, dmatrix![3.5]);
@@ -58,6 +58,7 @@ impl Readout {
     ///
     /// # Errors
     /// Unless there are 1 to 256 copies, and the features are a whole number of rounds.
+    #[doc(hidden)]
     pub fn over_copies(self, copies: usize, width: usize) -> Result<Self> {
         require((1..=MAX_COPIES).contains(&copies), "the number of copies", copies as f64, "from 1 to 256")?;
         let round = copies.saturating_mul(width);
@@ -86,6 +87,7 @@ impl Readout {
     ///
     /// # Errors
     /// If there is not one scale and one offset per output, or a weight is then not finite.
+    #[doc(hidden)]
     pub fn rescaled(&self, scale: &[f64], offset: &[f64]) -> Result<Self> {
         check_size("the number of scales", self.outputs(), scale.len())?;
         check_size("the number of offsets", self.outputs(), offset.len())?;
@@ -161,6 +163,7 @@ impl Readout {
     ///
     /// # Errors
     /// Unless there is one line per feature and one per output.
+    #[doc(hidden)]
     pub fn apply_lanes(&self, features: &[Line<f64>], outputs: &mut [Line<f64>]) -> Result<()> {
         check_size("the number of features", self.features, features.len())?;
         check_size("the number of outputs", self.outputs(), outputs.len())?;

@@ -10,6 +10,7 @@ use crate::{Margin, Readout, Ridge, RidgeTrainer, class_targets};
 /// How a classifier's readout, with one output per class, is trained.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Separator {
     /// Regression on [`class_targets`], at flat memory.
     Ridge(Ridge),
@@ -36,6 +37,26 @@ impl Separator {
         match self {
             Self::Ridge(ridge) => ridge.intercept(intercept).into(),
             Self::Margin(margin) => margin.intercept(intercept).into(),
+        }
+    }
+
+    /// Fixes the penalty.
+    #[must_use]
+    pub fn penalty(self, penalty: f64) -> Self {
+        match self {
+            Self::Ridge(ridge) => ridge.penalty(penalty).into(),
+            Self::Margin(margin) => margin.penalty(penalty).into(),
+        }
+    }
+
+    /// Checks the recipe.
+    ///
+    /// # Errors
+    /// As [`Ridge::validate`] or [`Margin::validate`].
+    pub fn validate(&self) -> Result<()> {
+        match self {
+            Self::Ridge(ridge) => ridge.validate(),
+            Self::Margin(margin) => margin.validate(),
         }
     }
 

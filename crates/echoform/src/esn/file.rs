@@ -92,6 +92,8 @@ struct RegressorFile {
     #[serde(default)]
     recipe: EsnSpec,
     state: Option<Vec<f64>>,
+    #[serde(default)]
+    observed: usize,
 }
 
 impl RegressorFile {
@@ -108,6 +110,7 @@ impl RegressorFile {
             needs_teaching: model.needs_teaching(),
             recipe: model.spec.clone(),
             state: state.map(EsnState::values),
+            observed: state.map_or(0, |state| state.observed),
         })
     }
 
@@ -123,7 +126,10 @@ impl RegressorFile {
         let readout = readout.over_copies(circuit.esn.copies(), circuit.esn.width())?;
         let model = Regressor { spec, circuit, readout, reach, warm_up };
         let mut state = model.state();
-        self.state.map_or(Ok(()), |values| state.restore(&values))?;
+        if let Some(values) = self.state {
+            state.restore(&values)?;
+            state.observed = self.observed;
+        }
         Ok((model, state))
     }
 }

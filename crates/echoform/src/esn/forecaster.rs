@@ -80,13 +80,14 @@ impl Forecaster {
         self.forecast_from(&state, horizon)
     }
 
-    /// The `horizon` values that follow what `state` has observed. A state does not count its steps, so it is
-    /// for the caller to have fed it at least [`warm_up`](Self::warm_up) of them.
+    /// The `horizon` values that follow what `state` has observed.
     ///
     /// # Errors
-    /// If the loop diverges or the result is too large, as for [`forecast`](Self::forecast), or if `state` is another model's.
+    /// If the loop diverges or the result is too large, as for [`forecast`](Self::forecast), or if `state` is
+    /// another model's or has observed fewer than [`warm_up`](Self::warm_up) steps.
     pub fn forecast_from(&self, state: &EsnState, horizon: usize) -> Result<DMatrix<f64>> {
         self.0.circuit.check_state(state)?;
+        check_length("the history", self.warm_up(), state.observed)?;
         let mut future = zeros(self.channels(), horizon)?;
         if let Some((first, later)) = future.as_mut_slice().split_at_mut_checked(self.channels()) {
             self.0.check_bounded(&state.output, &state.reach, 0)?;
@@ -161,13 +162,14 @@ impl Forecaster {
             self.0.circuit.extend_reach(&mut state.reach, observed);
             self.0.advance(state, no_inputs(1), 0)
         })?;
+        state.observed = state.observed.saturating_add(1);
         Ok(&state.output)
     }
 
     /// As [`step`](Self::step) when the value is unknown: the model's own prediction stands in for it.
     ///
     /// # Errors
-    /// As [`forecast_from`](Self::forecast_from). `state` is then left as it was.
+    /// If the loop diverges, or `state` is another model's. It is then left as it was.
     pub fn step_missing<'s>(&self, state: &'s mut EsnState) -> Result<&'s [f64]> {
         self.0.step(state, &[])
     }
@@ -177,7 +179,9 @@ impl Forecaster {
         copy_step(observed, 0, &mut state.output);
         self.0.circuit.extend_reach(&mut state.reach, &state.output);
         self.0.circuit.follow(state, no_inputs(later), observed.columns_range(1..))?;
-        self.0.advance(state, no_inputs(1), 0).map_err(|error| error.delayed(later))
+        self.0.advance(state, no_inputs(1), 0).map_err(|error| error.delayed(later))?;
+        state.observed = state.observed.saturating_add(observed.ncols());
+        Ok(())
     }
 
     /// Has each state observe its values, at least one, and then forecast.

@@ -127,7 +127,7 @@ impl Learner {
             let block =
                 &mut predictions.as_mut_slice()[(first + skipped) * outputs..(first + count) * outputs];
             let targets = targets.columns_range(first + skipped..first + count);
-            Ok(online.learn_many(features.columns_range(skipped..), targets, block)?)
+            Ok(online.learn_series(features.columns_range(skipped..), targets, block)?)
         };
         self.state.attempt(|state| self.circuit.force(state, [inputs, targets], |_| {}, learn))?;
         (self.online, self.washout) = (online, self.washout.saturating_sub(targets.ncols()));

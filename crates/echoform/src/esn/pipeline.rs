@@ -23,6 +23,7 @@ const SETTLING: usize = 64;
 /// With a [symmetry](crate::symmetry), those features follow once for each element's image of the input.
 ///
 /// ```
+/// use echoform::nalgebra;
 /// use echoform::Esn;
 /// use echoform::esn::Scaling;
 ///

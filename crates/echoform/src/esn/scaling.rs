@@ -13,6 +13,7 @@ use crate::symmetry::Action;
 /// How a [`Scaling`] is learnt from training data.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Scale {
     /// To mean 0 and standard deviation 1.
     #[default]
@@ -26,6 +27,7 @@ pub enum Scale {
 /// The map `x ↦ (x − offset) / scale` of each channel.
 ///
 /// ```
+/// use echoform::nalgebra;
 /// use echoform::esn::{Scale, Scaling};
 ///
 /// let scaling = Scaling::learn(Scale::Standard, &nalgebra::dmatrix![1.0, 5.0])?;

@@ -56,6 +56,7 @@ pub(super) fn separate(
             .iter()
             .map(|[samples, signs]| margin.fit_signs(samples, signs))
             .collect::<Result<_, _>>()?,
+        _ => return Err(Error::Unsupported("a sequence classifier's readout is ridge or margin")),
     };
     let readout = match sectors {
         Some(sectors) => sectors.join(readouts.into_iter().map(Ok))?,

@@ -1,6 +1,6 @@
 //! The recipe for every echo state model.
 
-use echoform_readout::{Delays, Penalty, Pooling, Ridge, Separator, Squared};
+use echoform_readout::{Delays, Pooling, Ridge, Separator, Squared};
 use echoform_reservoir::{Activation, Bias, Reservoir, ReservoirSpec, Topology, WiringCache, random};
 use serde::{Deserialize, Serialize};
 
@@ -150,10 +150,7 @@ impl EsnSpec {
     /// Fixes the readout's penalty.
     #[must_use]
     pub fn penalty(self, penalty: f64) -> Self {
-        match self.readout {
-            Separator::Ridge(ridge) => self.readout(Ridge { penalty: Penalty::Fixed(penalty), ..ridge }),
-            Separator::Margin(margin) => self.readout(margin.penalty(penalty)),
-        }
+        Self { readout: self.readout.penalty(penalty), ..self }
     }
 
     /// The untrained pipeline for inputs that are scaled like this.
@@ -211,10 +208,7 @@ impl EsnSpec {
         Squared::fraction(self.squared_fraction)?;
         self.pooled().parts()?;
         self.random_layers().try_for_each(|layer| layer.validate(1))?;
-        match self.readout {
-            Separator::Ridge(ridge) => Ok(ridge.validate()?),
-            Separator::Margin(margin) => Ok(margin.validate()?),
-        }
+        Ok(self.readout.validate()?)
     }
 
     /// The pooling, once none is left to choose.
@@ -229,7 +223,7 @@ impl EsnSpec {
     pub(super) fn ridge(&self) -> Result<Ridge> {
         match self.readout {
             Separator::Ridge(ridge) => Ok(ridge),
-            Separator::Margin(_) => Err(Error::Unsupported("a margin readout is only for classifiers")),
+            _ => Err(Error::Unsupported("a margin readout is only for classifiers")),
         }
     }
 }

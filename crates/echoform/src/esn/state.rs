@@ -10,6 +10,8 @@ pub struct EsnState {
     pub(super) output: Vec<f64>,
     /// The largest scaled size of each output in the data seen, by which divergence is judged.
     pub(super) reach: Vec<f64>,
+    /// How many true values a forecaster has taken in.
+    pub(super) observed: usize,
     pub(super) input: Vec<f64>,
     pub(super) features: Vec<f64>,
     backup: Vec<f64>,
@@ -18,7 +20,15 @@ pub struct EsnState {
 impl EsnState {
     pub(super) fn new(esn: &Esn, output: Vec<f64>, reach: Vec<f64>) -> Self {
         let (input, features) = (vec![0.0; esn.inputs()], vec![0.0; esn.features()]);
-        let mut state = Self { memory: Memory::new(esn), output, reach, input, features, backup: Vec::new() };
+        let mut state = Self {
+            memory: Memory::new(esn),
+            output,
+            reach,
+            observed: 0,
+            input,
+            features,
+            backup: Vec::new(),
+        };
         // A clone keeps the length of a vector, but not its capacity.
         state.backup = state.values();
         state

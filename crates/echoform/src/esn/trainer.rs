@@ -8,7 +8,7 @@ use super::rehearsal::{Rehearsal, choose_penalty};
 use super::tied::Tied;
 use super::warm_up::WarmUp;
 use super::{EsnSpec, EsnState, Regressor, Scaling, Series, check_pairs, series_of};
-use crate::error::check_finite;
+use crate::error::{check_finite, check_length};
 use crate::{Error, Result};
 
 /// Samples wait until there are this many, so that the washout can depend on the length of a short series
@@ -137,12 +137,8 @@ impl Trainer {
 
     pub fn end_series(&mut self) -> Result<()> {
         self.flush()?;
-        if (1..=self.washout).contains(&self.done) {
-            return Err(Error::TooShort {
-                what: "the training series",
-                needed: self.washout.saturating_add(1),
-                found: self.done,
-            });
+        if self.done > 0 {
+            check_length("the training series", self.washout.saturating_add(1), self.done)?;
         }
         let recent = std::mem::take(&mut self.recent);
         if recent.steps >= self.tail.0.steps {

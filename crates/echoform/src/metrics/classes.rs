@@ -22,6 +22,8 @@ pub fn accuracy(predicted: &[usize], truth: &[usize]) -> Result<f64> {
 /// The confusion matrix: how often the class of each row was taken for that of each column.
 ///
 /// ```
+/// use echoform::nalgebra;
+///
 /// assert_eq!(echoform::metrics::confusion(&[1, 1], &[0, 1], 2)?, nalgebra::dmatrix![0, 1; 0, 1]);
 /// # Ok::<(), echoform::Error>(())
 /// ```

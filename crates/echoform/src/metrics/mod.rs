@@ -4,7 +4,7 @@
 //!
 //! ```
 //! use echoform::metrics::{Normalisation, nrmse, rmse};
-//! use nalgebra::dmatrix;
+//! use echoform::nalgebra::{self, dmatrix};
 //!
 //! let (predicted, truth) = (dmatrix![1.0, 5.0], dmatrix![0.0, 4.0]);
 //! assert_eq!(rmse(&predicted, &truth)?, 1.0);

@@ -47,18 +47,22 @@ pub fn find_season(values: &[f64]) -> Option<usize> {
     };
     let scores = (2..=longest).rev().map(|period| (period, score(period, 1)));
     let best = scores.filter(|pair| pair.1 > 0.0).max_by(|one, other| one.1.total_cmp(&other.1))?.0;
+    let reduced = |period: usize| {
+        let is_part = |part: &usize| {
+            period.is_multiple_of(*part) && (COMMONEST.contains(part) || !COMMONEST.contains(&period))
+        };
+        (2..period)
+            .filter(is_part)
+            .find(|&part| score(part, 1) > 0.0 && score(period, part) <= 0.0)
+            .unwrap_or(period)
+    };
     // A strong harmonic outscores its own year, week or day, which has more means to pay for.
+    let best = reduced(best);
     let wholes = COMMONEST.into_iter().chain(USUAL).filter(|&whole| {
         whole > best && whole <= longest && whole % best == 0 && (!is_usual(best) || (best, whole) == (4, 12))
     });
     let gains = wholes.map(|whole| (whole, score(whole, best))).filter(|pair| pair.1 > 0.0);
-    let best = gains.max_by(|one, other| one.1.total_cmp(&other.1)).map_or(best, |pair| pair.0);
-    let divisors = (2..best)
-        .filter(|divisor| best % divisor == 0 && (COMMONEST.contains(divisor) || !COMMONEST.contains(&best)));
-    divisors
-        .into_iter()
-        .find(|&divisor| score(divisor, 1) > 0.0 && score(best, divisor) <= 0.0)
-        .or(Some(best))
+    Some(gains.max_by(|one, other| one.1.total_cmp(&other.1)).map_or(best, |pair| reduced(pair.0)))
 }
 
 fn is_usual(period: usize) -> bool {

@@ -5,7 +5,7 @@
 //! with one output per class decides.
 //!
 //! ```
-//! use echoform::nalgebra::dmatrix;
+//! use echoform::nalgebra::{self, dmatrix};
 //! use echoform::readout::Ridge;
 //! use echoform::reservoir::{Bias, InputScheme, ReservoirSpec};
 //! use echoform::stream::{LabelledStream, StreamSpec};

@@ -11,7 +11,7 @@ const MAX_CHANNELS: usize = 100_000;
 /// A permutation of channels that may also negate some: channel `i` of the image is ± channel `source(i)`.
 ///
 /// ```
-/// use echoform::nalgebra::dmatrix;
+/// use echoform::nalgebra::{self, dmatrix};
 /// use echoform::symmetry::Action;
 ///
 /// let quarter_turn = Action::permutation([1, 0])?.then(&Action::flip(2, [0])?)?;

@@ -66,6 +66,12 @@ fn polynomial_features_recover_the_henon_map() {
         message(model.forecast(series.columns(0, 1), 5)),
         "the history has 1 steps, but needs at least 2"
     );
+    let mut state = model.state();
+    model.step(&mut state, &[series[298]]).unwrap();
+    assert!(model.step(&mut state, &[f64::NAN]).is_err() && model.step_missing(&mut state.clone()).is_ok());
+    assert_eq!(message(model.forecast_from(&state, 5)), "the history has 1 steps, but needs at least 2");
+    model.observe(&mut state, series.columns(299, 1)).unwrap();
+    assert!((model.forecast_from(&state, 1).unwrap()[0] - series[300]).abs() < 1e-7);
 }
 
 #[test]

@@ -36,6 +36,7 @@ const LARGEST: f64 = 1e30;
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Rls {
     /// λ, from 0.1 to 1. About `1/(1 − λ)` samples count. Default: 1, which forgets nothing.
     pub forgetting: f64,
@@ -145,17 +146,18 @@ impl RlsLearner {
     /// Writes what it predicts for `features`, and then learns from `targets`. It allocates nothing.
     ///
     /// # Errors
-    /// As [`learn_many`](Self::learn_many).
+    /// As [`learn_series`](Self::learn_series).
     pub fn learn(&mut self, features: &[f64], targets: &[f64], predictions: &mut [f64]) -> Result<()> {
-        self.learn_many(column(features), column(targets), predictions)
+        self.learn_series(column(features), column(targets), predictions)
     }
 
     /// As [`learn`](Self::learn) for each column in turn, with the same bits but faster. The predictions
     /// follow one another.
     ///
     /// # Errors
-    /// If a size is wrong, or a value is not finite or beyond ±1e30. Nothing is learnt then.
-    pub fn learn_many<'a>(
+    /// If a size is wrong, or a value is not finite or beyond ±1e30. Nothing is learnt then. Also if a
+    /// prediction overflows, which takes a damaged snapshot.
+    pub fn learn_series<'a>(
         &mut self,
         features: impl Into<DMatrixView<'a, f64>>,
         targets: impl Into<DMatrixView<'a, f64>>,
@@ -188,13 +190,13 @@ impl RlsLearner {
             (step, self.samples) = (step + count, self.samples + count as u64);
             self.renew_penalty();
         }
-        Ok(())
+        check_finite("the output", DMatrixView::from_slice(predictions, self.targets, features.ncols()), 0)
     }
 
     /// Writes what it predicts for `features`, learning and allocating nothing.
     ///
     /// # Errors
-    /// As [`learn_many`](Self::learn_many).
+    /// As [`learn_series`](Self::learn_series).
     pub fn predict(&mut self, features: &[f64], predictions: &mut [f64]) -> Result<()> {
         check_size("the number of features", self.features, features.len())?;
         check_size("the number of predictions", self.targets, predictions.len())?;

@@ -9,7 +9,7 @@ fn each_prediction_is_that_of_ridge_regression_on_the_samples_before_it() {
         let (x, y) = (random(features, 50, 1), random(3, 50, 2));
         let mut online = Rls::default().penalty(0.3).intercept(intercept).learner(features, 3).unwrap();
         let mut predictions = DMatrix::zeros(3, 50);
-        online.learn_many(&x, &y, predictions.as_mut_slice()).unwrap();
+        online.learn_series(&x, &y, predictions.as_mut_slice()).unwrap();
         let ridge = |steps| {
             Ridge::fixed(0.3).intercept(intercept).fit(x.columns(0, steps), y.columns(0, steps)).unwrap()
         };
@@ -26,7 +26,7 @@ fn each_prediction_is_that_of_ridge_regression_on_the_samples_before_it() {
 fn forgetting_weights_each_sample_by_its_age() {
     let (x, y) = (random(10, 200, 1), random(1, 200, 2));
     let mut online = Rls::default().forgetting(0.95).penalty(1e-14).intercept(false).learner(10, 1).unwrap();
-    online.learn_many(&x, &y, &mut [0.0; 200]).unwrap();
+    online.learn_series(&x, &y, &mut [0.0; 200]).unwrap();
     let aged = |values: &DMatrix<f64>| {
         values.map_with_location(|_, step, value| value * 0.95_f64.sqrt().powi(199 - step as i32))
     };
@@ -43,13 +43,13 @@ fn ten_million_steps_on_collinear_and_silent_features_stay_stable() {
     let y = DMatrix::from_fn(1, 1000, |_, step| 1.0 + x[(0, step)] - x[(2, step)]);
     let (mut online, mut predictions) = (Rls::default().forgetting(0.99).learner(5, 1).unwrap(), y.clone());
     for round in 0..10_000 {
-        online.learn_many(&x, &y, predictions.as_mut_slice()).unwrap();
+        online.learn_series(&x, &y, predictions.as_mut_slice()).unwrap();
         assert!(round == 0 || (&predictions - &y).amax() < 1e-6);
     }
     assert!(online.readout().unwrap().weights().amax() < 1.001);
     // The silent feature can still be learnt when it wakes.
     let x = random(5, 1000, 3);
-    online.learn_many(&x, x.rows(4, 1), predictions.as_mut_slice()).unwrap();
+    online.learn_series(&x, x.rows(4, 1), predictions.as_mut_slice()).unwrap();
     assert!((predictions[999] - x[(4, 999)]).abs() < 1e-3);
 }
 
@@ -67,4 +67,12 @@ fn parameters_are_checked() {
         Rls::default().penalty(0.0).learner(2, 1).unwrap_err().to_string().starts_with("the penalty is 0")
     );
     assert!(Rls::default().learner(usize::MAX, 1).is_err());
+}
+
+#[test]
+fn a_damaged_snapshot_gives_no_infinite_prediction() {
+    let mut snapshot = Rls::default().learner(1, 1).unwrap().snapshot();
+    snapshot.rows = vec![vec![1e200, 0.0], vec![1e200]];
+    let mut online = Rls::default().resume(1, 1, &snapshot).unwrap();
+    assert!(online.learn(&[1.0], &[1.0], &mut [0.0]).is_err());
 }

@@ -71,3 +71,23 @@ fn bad_input_is_named() {
     assert_eq!(Ridge::default().fit(&x, &y).unwrap_err(), fault);
     assert_eq!(readout.apply(&x).unwrap_err(), fault);
 }
+
+#[test]
+fn few_samples_of_many_features_give_the_dual_solution() {
+    // 75 samples are the most that are kept of 600 features. The sums of 30,000 would take 7 GB.
+    for (features, samples) in [(30_000, 20), (600, 75), (600, 76)] {
+        let x = DMatrix::from_fn(features, samples, |row, step| {
+            ((row * row + 7 * row * step + step) as f64).sin()
+        });
+        let y = DMatrix::from_fn(2, samples, |row, step| ((row + step * step) as f64).cos());
+        let ridge = Ridge::fixed(50.0).intercept(false);
+        let dual = &y * (x.tr_mul(&x) + DMatrix::identity(samples, samples) * 50.0).try_inverse().unwrap();
+        let mut trainer = ridge.trainer(features, 2).unwrap();
+        (0..samples).for_each(|step| trainer.push(x.columns(step, 1), y.columns(step, 1)).unwrap());
+        for readout in [ridge.fit(&x, &y), trainer.solve(), trainer.family().unwrap().solve(50.0)] {
+            assert!((readout.unwrap().weights() - &dual * x.transpose()).amax() < 1e-12);
+        }
+        let exact = Ridge::fixed(0.0).fit(&x, &y).unwrap();
+        assert!((exact.apply(&x).unwrap() - &y).amax() < 1e-9);
+    }
+}

@@ -1,0 +1,44 @@
+use echoform_linalg::RidgePath;
+
+use crate::span::Span;
+use crate::{Readout, Result};
+
+/// The ridge readouts of one set of samples, among which any penalty is cheap to try. Made by
+/// [`RidgeTrainer::family`](crate::RidgeTrainer::family).
+#[derive(Debug, Clone)]
+pub struct RidgeFamily {
+    pub(crate) path: RidgePath,
+    pub(crate) samples: usize,
+    pub(crate) intercept: bool,
+    /// The basis in which `path` sees the features, if not their own.
+    pub(crate) span: Option<Span>,
+}
+
+impl RidgeFamily {
+    /// The readout of this penalty.
+    ///
+    /// # Errors
+    /// If the penalty is negative or not finite, or the weights overflow.
+    pub fn solve(&self, penalty: f64) -> Result<Readout> {
+        let readout = Readout::from_coefficients(&self.path.solve(penalty)?, self.intercept)?;
+        match &self.span {
+            Some(span) => span.expand(&readout),
+            None => Ok(readout),
+        }
+    }
+
+    /// The penalty that shrinks even the strongest direction to 1%.
+    pub fn largest_penalty(&self) -> f64 {
+        self.path.singular_values().iter().next().map_or(0.0, |value| 100.0 * value * value)
+    }
+
+    /// The penalty, among half decades, that minimises `squared error / (samples − degrees of freedom)²`.
+    pub fn cross_validated_penalty(&self) -> f64 {
+        let spare = |penalty: f64| self.samples as f64 - self.path.degrees_of_freedom(penalty);
+        let score = |penalty: f64| self.path.squared_error(penalty) / spare(penalty).powi(2);
+        let candidates = (0..=64).map(|step| self.largest_penalty() * 10f64.powf(-f64::from(step) / 2.0));
+        // A fit that all but interpolates has no residual left to judge it by.
+        let candidates = candidates.filter(|&penalty| spare(penalty) >= 1.0);
+        candidates.min_by(|&a, &b| score(a).total_cmp(&score(b))).unwrap_or(self.largest_penalty())
+    }
+}

@@ -1,0 +1,180 @@
+//! A ridge fit from chunks.
+
+use echoform_linalg::dense::Cholesky;
+use echoform_linalg::{Gram, Real, StreamingQr};
+use nalgebra::{DMatrix, DMatrixView};
+
+use crate::error::{Error, Result, check_finite, check_size, require};
+use crate::span::Span;
+use crate::{Penalty, Readout, Ridge, RidgeFamily, Solver};
+
+/// From this many features on, the samples are kept as they are while there are 8 features for each. Their sums
+/// would take the square of the features in memory, and the cube in time.
+const WIDE: usize = 512;
+
+impl Ridge {
+    /// Starts a fit that takes its samples in chunks.
+    ///
+    /// # Errors
+    /// As [`validate`](Self::validate), or with more than 32,768 features and targets together.
+    pub fn trainer(&self, features: usize, targets: usize) -> Result<RidgeTrainer> {
+        self.validate()?;
+        let width = features.saturating_add(targets);
+        require(width <= 1 << 15, "the number of features and targets", width as f64, "at most 32,768")?;
+        let sums =
+            if features >= WIDE { Sums::Few(Default::default()) } else { self.sums(features, targets)? };
+        Ok(RidgeTrainer { ridge: *self, features, targets, sums })
+    }
+
+    fn sums(&self, features: usize, targets: usize) -> Result<Sums> {
+        Ok(match self.solver {
+            Solver::Auto | Solver::Qr => Sums::Qr(StreamingQr::new(features, targets, self.intercept)?),
+            Solver::Cholesky => {
+                Sums::Gram(Gram::new(features.saturating_add(targets).saturating_add(self.intercept.into()))?)
+            }
+        })
+    }
+}
+
+/// A ridge fit in progress. Its memory is at most the square of the features, and far less with few samples. Its result
+/// does not depend on the chunks.
+#[derive(Debug, Clone)]
+pub struct RidgeTrainer {
+    ridge: Ridge,
+    features: usize,
+    targets: usize,
+    sums: Sums,
+}
+
+#[derive(Debug, Clone)]
+enum Sums {
+    /// The features and the targets of one sample after another.
+    Few([Vec<f64>; 2]),
+    Qr(StreamingQr),
+    Gram(Gram),
+}
+
+impl RidgeTrainer {
+    /// Adds one sample per column.
+    ///
+    /// # Errors
+    /// If a shape is wrong or a value is not finite. Nothing is added then.
+    pub fn push<'a, T: Real>(
+        &mut self,
+        features: impl Into<DMatrixView<'a, T>>,
+        targets: impl Into<DMatrixView<'a, T>>,
+    ) -> Result<()> {
+        let (features, targets, seen) = (features.into(), targets.into(), self.samples());
+        check_size("the number of features (rows)", self.features, features.nrows())?;
+        check_size("the number of targets (rows)", self.targets, targets.nrows())?;
+        check_size("the number of target columns", features.ncols(), targets.ncols())?;
+        if let Sums::Few(kept) = &self.sums
+            && seen.saturating_add(features.ncols()) > self.features / 8
+        {
+            let [earlier, wanted] = self.matrices(kept);
+            let mut summed = Self { sums: self.ridge.sums(self.features, self.targets)?, ..*self };
+            summed.push(&earlier, &wanted)?;
+            return summed.push(features, targets).map(|()| *self = summed);
+        }
+        let pushed = match &mut self.sums {
+            Sums::Few(kept) => {
+                check_finite("the feature", features, seen)?;
+                check_finite("the target", targets, seen)?;
+                for (kept, new) in kept.iter_mut().zip([features, targets]).filter(|pair| !pair.1.is_empty())
+                {
+                    kept.extend(new.iter().map(|value| value.widen()));
+                }
+                Ok(())
+            }
+            Sums::Qr(problem) => problem.push(features, targets),
+            Sums::Gram(gram) => {
+                let ones = DMatrix::from_element(self.ridge.intercept.into(), features.ncols(), T::one());
+                gram.push(&[ones.as_view(), features, targets])
+            }
+        };
+        pushed.or_else(|error| {
+            check_finite("the feature", features, seen)?;
+            check_finite("the target", targets, seen)?;
+            Err(error.into())
+        })
+    }
+
+    /// The number of samples so far.
+    pub fn samples(&self) -> usize {
+        match &self.sums {
+            Sums::Few([features, _]) => features.len() / self.features,
+            Sums::Qr(problem) => problem.samples(),
+            Sums::Gram(gram) => gram.samples(),
+        }
+    }
+
+    /// The readout for the samples so far.
+    ///
+    /// # Errors
+    /// If there are none, the sums overflow, or a Cholesky solve meets singular normal equations.
+    pub fn solve(&self) -> Result<Readout> {
+        if self.samples() == 0 {
+            return Err(Error::NoSamples);
+        }
+        let coefficients = match (&self.sums, self.ridge.penalty) {
+            (Sums::Few(kept), _) => {
+                let (span, reduced) = self.reduced(kept)?;
+                return span.expand(&reduced.solve()?);
+            }
+            (Sums::Qr(problem), Penalty::Fixed(penalty)) => problem.solve(penalty)?,
+            (_, Penalty::Auto) => {
+                let family = self.family()?;
+                return family.solve(family.cross_validated_penalty());
+            }
+            (Sums::Gram(gram), Penalty::Fixed(penalty)) => {
+                self.solve_normal_equations(gram.sum()?, penalty)?
+            }
+        };
+        Readout::from_coefficients(&coefficients, self.ridge.intercept)
+    }
+
+    /// The readouts of every penalty for the samples so far, from one SVD.
+    ///
+    /// # Errors
+    /// If there are no samples, the sums overflow, or the solver is Cholesky.
+    pub fn family(&self) -> Result<RidgeFamily> {
+        match &self.sums {
+            _ if self.samples() == 0 => Err(Error::NoSamples),
+            Sums::Few(kept) => {
+                let (span, reduced) = self.reduced(kept)?;
+                Ok(RidgeFamily { span: Some(span), ..reduced.family()? })
+            }
+            Sums::Qr(problem) => Ok(RidgeFamily {
+                span: None,
+                path: problem.path()?,
+                samples: self.samples(),
+                intercept: self.ridge.intercept,
+            }),
+            Sums::Gram(_) => Err(Error::NeedsFixedPenalty),
+        }
+    }
+
+    fn matrices(&self, [features, targets]: &[Vec<f64>; 2]) -> [DMatrix<f64>; 2] {
+        [(self.features, features), (self.targets, targets)]
+            .map(|(rows, values)| DMatrix::from_column_slice(rows, self.samples(), values))
+    }
+
+    /// The same fit on the coordinates of the `kept` samples in their span.
+    fn reduced(&self, kept: &[Vec<f64>; 2]) -> Result<(Span, Self)> {
+        let [features, targets] = self.matrices(kept);
+        let (span, coordinates) = Span::of(features)?;
+        let mut reduced = self.ridge.trainer(coordinates.nrows(), self.targets)?;
+        reduced.push(&coordinates, &targets)?;
+        Ok((span, reduced))
+    }
+
+    fn solve_normal_equations(&self, sum: DMatrix<f64>, penalty: f64) -> Result<DMatrix<f64>> {
+        let offset = usize::from(self.ridge.intercept);
+        let unknowns = offset + self.features;
+        let mut solution = sum.view_range(..unknowns, unknowns..).into_owned();
+        let mut normal = sum.resize(unknowns, unknowns, 0.0);
+        (offset..unknowns).for_each(|j| normal[(j, j)] += penalty);
+        Cholesky::new(normal).map_err(|_| Error::IllConditioned(penalty))?.solve(solution.as_view_mut())?;
+        Ok(solution.transpose())
+    }
+}
