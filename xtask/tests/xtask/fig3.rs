@@ -23,6 +23,40 @@ fn refusal(folder: &Path, flags: &str) -> String {
     String::from_utf8(output.stderr).unwrap()
 }
 
+/// The rows, once each has given its error rate again.
+fn rebuilt(text: &str) -> Vec<Value> {
+    let rows: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let count = |row: &Value, key: &str| row[key].as_u64().unwrap() as usize;
+    for row in &rows {
+        let protocol = Parity::new(count(row, "order")).unwrap().symmetric().nodes(count(row, "nodes"));
+        let protocol = protocol.seed(row["seed"].as_u64().unwrap());
+        let classifier =
+            protocol.fit(&serde_json::from_value(row["hyperparameters"].clone()).unwrap()).unwrap();
+        assert_eq!(row["error_rate"], protocol.error_rate(&classifier).unwrap());
+    }
+    rows
+}
+
+fn summary(folder: &Path) -> Value {
+    serde_json::from_slice(&fs::read(folder.join("summary.json")).unwrap()).unwrap()
+}
+
+#[test]
+fn a_sweep_of_the_first_release_is_drawn_and_rebuilt() {
+    let (saved, folder) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/fig3"), tempfile::tempdir().unwrap());
+    for name in ["settings.json", "rows.jsonl"] {
+        fs::copy(saved.join(name), folder.path().join(name)).unwrap();
+    }
+    let text = rows_after(folder.path(), "--draw");
+    let (found, expected) = (&summary(folder.path())["b"], &summary(&saved)["b"]);
+    assert!(expected["all_zero"]["6"].is_u64());
+    assert_eq!((&found["all_zero"], &found["first_zero"]), (&expected["all_zero"], &expected["first_zero"]));
+    // Only a solution is robust to the rounding of another CPU.
+    let solved = Vec::from_iter(text.lines().filter(|line| line.contains("\"error_rate\":0.0,")));
+    assert!(rebuilt(&solved.join("\n")).len() >= 4);
+}
+
 #[test]
 fn rows_do_not_depend_on_threads_kills_or_torn_writes() {
     let [whole, killed] = [(); 2].map(|()| tempfile::tempdir().unwrap());
@@ -49,17 +83,8 @@ fn rows_do_not_depend_on_threads_kills_or_torn_writes() {
 fn the_summary_and_the_figure_follow_from_rows_that_rebuild() {
     let folder = tempfile::tempdir().unwrap();
     let text = rows_after(folder.path(), "--panel b --orders 6,9 --reservoirs 4");
-    let rows: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let count = |row: &Value, key: &str| row[key].as_u64().unwrap() as usize;
-    for row in &rows {
-        let protocol = Parity::new(count(row, "order")).unwrap().symmetric().nodes(count(row, "nodes"));
-        let protocol = protocol.seed(row["seed"].as_u64().unwrap());
-        let classifier =
-            protocol.fit(&serde_json::from_value(row["hyperparameters"].clone()).unwrap()).unwrap();
-        assert_eq!(row["error_rate"], protocol.error_rate(&classifier).unwrap());
-    }
-    let summary: Value =
-        serde_json::from_slice(&fs::read(folder.path().join("summary.json")).unwrap()).unwrap();
+    let rows = rebuilt(&text);
+    let summary = summary(folder.path());
     let first = rows.iter().find(|row| row["order"] == 9 && row["error_rate"] == 0.0).unwrap();
     assert_eq!(summary["b"]["first_zero"]["9"], first["nodes"]);
     assert_eq!(summary["b"]["all_zero"]["9"], rows[rows.len() - 1]["nodes"]);
