@@ -73,6 +73,7 @@ impl Encoding {
 }
 
 fn gaussian(nodes: usize, radius: f64, input: f64) -> ReservoirSpec {
+    // The scales were chosen with independent sources for each node.
     ReservoirSpec::new(nodes)
         .topology(Topology::InDegree(10))
         .spectral_radius(radius)

@@ -14,6 +14,7 @@ const KINDS: [[f64; 3]; 5] =
     [[1.2, 1.7, 1.0], [1.4, 0.9, 0.5], [1.5, 1.5, 0.2], [1.3, 0.7, 0.4], [0.6, 1.7, 1.0]];
 
 pub(super) fn spec(nodes: usize, channels: usize, [radius, input, bias]: [f64; 3]) -> ReservoirSpec {
+    // The scales were chosen with independent sources for each node.
     ReservoirSpec::new(nodes)
         .topology(Topology::InDegree(10))
         .spectral_radius(radius)
