@@ -8,7 +8,10 @@ pub mod paper;
 pub mod patterns;
 pub mod peers;
 pub mod progress;
+pub mod scaling;
 pub mod statistics;
+mod timing;
+mod waves;
 
 use experiment::Invocation;
 
@@ -38,6 +41,8 @@ pub enum Command {
     Accuracy(Invocation<accuracy::Accuracy>),
     /// Times echoform beside its peers, which it installs under target/ (needs Python 3.11 or later)
     BenchPeers(Invocation<peers::Peers>),
+    /// Time and memory against N and n, and each kernel beside the machine's limit
+    BenchScaling(Invocation<scaling::Scaling>),
 }
 
 impl Command {
@@ -55,6 +60,7 @@ impl Command {
             Self::ReproduceLorenz(command) => command.execute(),
             Self::Accuracy(command) => command.execute(),
             Self::BenchPeers(command) => command.execute(),
+            Self::BenchScaling(command) => command.execute(),
         }
     }
 }

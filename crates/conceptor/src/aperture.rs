@@ -83,8 +83,9 @@ impl<T: Real> Conceptor<T> {
     ///
     /// ```
     /// use echoform_conceptor::nalgebra;
+    /// use echoform_conceptor::nalgebra::dmatrix;
     /// # use echoform_conceptor::Conceptor;
-    /// let line = Conceptor::from_states(&nalgebra::dmatrix![3.0; 4.0], 0.01)?;
+    /// let line = Conceptor::from_states(&dmatrix![3.0; 4.0], 0.01)?;
     /// assert_eq!(line.adapt_aperture(f64::INFINITY)?.singular_values().as_slice(), [1.0, 0.0]);
     /// # Ok::<(), echoform_conceptor::Error>(())
     /// ```

@@ -20,8 +20,9 @@ const CONVERGES: &str = "shifted QR converges on a finite symmetric matrix of no
 /// ```
 /// use echoform_conceptor::nalgebra;
 /// use echoform_conceptor::Conceptor;
+/// use echoform_conceptor::nalgebra::dmatrix;
 ///
-/// let correlation = nalgebra::dmatrix![1.0, 0.0; 0.0, 0.0];
+/// let correlation = dmatrix![1.0, 0.0; 0.0, 0.0];
 /// let conceptor = Conceptor::from_correlation(&correlation, 2.0)?;
 /// assert_eq!(conceptor.singular_values().as_slice(), [0.8, 0.0]);
 /// assert!((conceptor.quota() - 0.4_f64).abs() < 1e-15);

@@ -15,9 +15,10 @@ const SUMMED_BLOCK: usize = 256;
 ///
 /// ```
 /// use echoform_conceptor::nalgebra;
-/// let states = nalgebra::dmatrix![1.0, -1.0; 2.0, 0.0];
+/// use echoform_conceptor::nalgebra::dmatrix;
+/// let states = dmatrix![1.0, -1.0; 2.0, 0.0];
 /// let correlation = echoform_conceptor::correlation_matrix(&states)?;
-/// assert_eq!(correlation, nalgebra::dmatrix![1.0, 1.0; 1.0, 2.0]);
+/// assert_eq!(correlation, dmatrix![1.0, 1.0; 1.0, 2.0]);
 /// # Ok::<(), echoform_conceptor::Error>(())
 /// ```
 ///
@@ -34,8 +35,9 @@ pub fn correlation_matrix<'a, T: Real>(states: impl Into<DMatrixView<'a, T>>) ->
 /// ```
 /// use echoform_conceptor::nalgebra;
 /// use echoform_conceptor::{Conceptor, Correlation};
+/// use echoform_conceptor::nalgebra::dmatrix;
 ///
-/// let states = nalgebra::dmatrix![1.0, -1.0, 0.5; 2.0, 0.0, 0.25];
+/// let states = dmatrix![1.0, -1.0, 0.5; 2.0, 0.0, 0.25];
 /// let mut correlation = Correlation::new(2)?;
 /// correlation.push(states.columns(0, 2))?;
 /// correlation.push(states.columns(2, 1))?;

@@ -14,7 +14,8 @@ use crate::{Error, Result, check};
 ///
 /// ```
 /// use echoform_conceptor::nalgebra;
-/// let correlation = nalgebra::dmatrix![1.0, 0.0; 0.0, 0.0];
+/// use echoform_conceptor::nalgebra::dmatrix;
+/// let correlation = dmatrix![1.0, 0.0; 0.0, 0.0];
 /// let conceptor = echoform_conceptor::Conceptor::from_correlation(&correlation, 1.0)?;
 /// let wide = conceptor.spectrum().adapted(1e10)?;
 /// assert!(wide.complements().any(|complement| (complement / 1e-20 - 1.0).abs() < 1e-12));

@@ -3,24 +3,28 @@
 //! | Need | Use |
 //! |---|---|
 //! | Repeated sparse or dense matrix-vector products | [`Packed`] |
-//! | An exactly odd vector `tanh`, or a SIMD kernel of your own | [`simd`] |
-//! | The largest eigenvalue modulus of any square matrix | [`spectral_radius`] |
+//! | An exactly odd vector `tanh` | [`tanh_in_place`] |
+//! | The largest eigenvalue modulus of any square matrix | [`spectral_radius`], with the default feature `radius` |
 //! | Means, Gram matrices and least squares from a stream | [`Moments`], [`Gram`], [`StreamingQr`] |
-//! | Products and checked factorisations | [`dense`] |
 //!
 //! CPU features are detected at run time, so no compiler flags are needed.
 
+#[doc(hidden)]
 pub mod dense;
 mod error;
 mod packed;
+#[cfg(feature = "radius")]
 mod radius;
 mod real;
+#[doc(hidden)]
 pub mod simd;
 mod streaming;
 
 pub use error::{Error, Result};
 pub use nalgebra;
 pub use packed::Packed;
+#[cfg(feature = "radius")]
 pub use radius::spectral_radius;
 pub use real::{Real, all_finite, contiguous, first_non_finite, share_of};
+pub use simd::{Line, tanh_in_place};
 pub use streaming::{Gram, Moments, RidgePath, StreamingQr};

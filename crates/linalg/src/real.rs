@@ -9,7 +9,7 @@ pub trait Real: RealField + Element + Default + std::iter::Sum + Serialize + Des
     const EPSILON: f64;
     /// The type's name, `"f32"` or `"f64"`.
     const NAME: &'static str;
-    /// How many values one [`Line`](crate::simd::Line) holds: 16 or 8.
+    /// How many values one [`Line`](crate::Line) holds: 16 or 8.
     const PER_LINE: usize = 64 / size_of::<Self>();
 
     /// Rounds an `f64` to this type.

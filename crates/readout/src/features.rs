@@ -28,8 +28,9 @@ impl Squared {
     }
 
     /// How many of `nodes` are squared.
+    #[inline]
     pub fn count(self, nodes: usize) -> usize {
-        share_of(self.0, nodes)
+        if self.0 == 0.0 { 0 } else { share_of(self.0, nodes) }
     }
 
     /// Turns one state into its features.

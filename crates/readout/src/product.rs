@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use echoform_linalg::Real;
-use echoform_linalg::simd::{Line, Simd, Vector, WithSimd, flatten};
+use echoform_linalg::simd::{Line, Simd, Vector, WithSimd, flatten, line_fits_register};
+use echoform_linalg::{Packed, Real};
 use nalgebra::DMatrixView;
 
 use crate::Readout;
@@ -107,14 +107,12 @@ impl WithSimd for ApplyLanes<'_> {
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { readout, features, outputs } = self;
         if let Some(weights) = &readout.wide {
-            let blocks = outputs.chunks_mut(4).zip(readout.intercept().as_slice().chunks(4));
-            for (first, (outputs, intercepts)) in (0..).step_by(4).zip(blocks) {
-                let sums = weights.rows_times_lanes::<S, 4>(simd, first, features).lines;
-                for ((output, &intercept), sum) in outputs.iter_mut().zip(intercepts).zip(sums) {
-                    [*output] = (Vector::new(simd, [sum]) + Vector::splat(simd, intercept)).lines;
-                }
-            }
-            return;
+            let intercepts = readout.intercept().as_slice();
+            return if line_fits_register::<S>() {
+                wide_lanes::<S, 8>(simd, weights, intercepts, features, outputs)
+            } else {
+                wide_lanes::<S, 4>(simd, weights, intercepts, features, outputs)
+            };
         }
         for ((output, row), &intercept) in outputs.iter_mut().zip(&readout.rows).zip(readout.intercept()) {
             let mut sum = Vector::splat(simd, 0.0);
@@ -131,6 +129,24 @@ impl WithSimd for ApplyLanes<'_> {
                 (0..8).for_each(|lane| sum.lines[0][lane] = balanced_sum(&mut terms[lane][..row.len()]));
             }
             [*output] = (sum + sum.constant(intercept)).lines;
+        }
+    }
+}
+
+#[inline(always)]
+fn wide_lanes<S: Simd, const K: usize>(
+    simd: S,
+    weights: &Packed,
+    intercepts: &[f64],
+    features: &[Line<f64>],
+    outputs: &mut [Line<f64>],
+) {
+    for (first, (outputs, intercepts)) in
+        (0..).step_by(K).zip(outputs.chunks_mut(K).zip(intercepts.chunks(K)))
+    {
+        let sums = weights.rows_times_lanes::<S, K>(simd, first, features).lines;
+        for ((output, &intercept), sum) in outputs.iter_mut().zip(intercepts).zip(sums) {
+            [*output] = (Vector::new(simd, [sum]) + Vector::splat(simd, intercept)).lines;
         }
     }
 }

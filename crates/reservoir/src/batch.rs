@@ -1,7 +1,7 @@
 //! Running many sequences or candidates at once, one in each SIMD lane.
 
 use echoform_linalg::Real;
-use echoform_linalg::simd::{Line, Simd, Vector, WithSimd};
+use echoform_linalg::simd::{Line, Simd, Vector, WithSimd, flatten, line_fits_register};
 
 use crate::Reservoir;
 use crate::dynamics::{Buffers, Rule};
@@ -33,9 +33,8 @@ const GROUP: usize = 4;
 pub struct Batch<T: Real = f64> {
     first: Reservoir<T>,
     rule: Rule<T>,
-    /// `[channel][node]`, if the lanes have input weights of their own.
-    input_weights: Option<Vec<Line<T>>>,
-    bias: Vec<Line<T>>,
+    /// If the lanes differ, the input weights as `[channel][node]`, with the bias as a last channel.
+    own_inputs: Option<Vec<Line<T>>>,
     buffers: Buffers<T>,
 }
 
@@ -60,19 +59,19 @@ impl<T: Real> Batch<T> {
         }
         let of_lane = |lane: usize| candidates[lane.min(count - 1)];
         let lines = first.nodes().next_multiple_of(GROUP);
-        let mut bias = vec![Line::zero(); lines];
-        let mut input_weights = (count > 1).then(|| vec![Line::zero(); lines * first.inputs()]);
-        for lane in 0..T::PER_LINE {
-            bias.iter_mut().zip(of_lane(lane).bias()).for_each(|(line, &value)| line[lane] = value);
-            if let Some(weights) = &mut input_weights {
-                of_lane(lane)
-                    .input
-                    .entries()
-                    .for_each(|(node, channel, value)| weights[channel * lines + node][lane] = value);
+        let own_inputs = (count > 1).then(|| {
+            let mut weights = vec![Line::zero(); lines * (first.inputs() + 1)];
+            for lane in 0..T::PER_LINE {
+                let bias =
+                    (0..).zip(of_lane(lane).bias()).map(|(node, &value)| (node, first.inputs(), value));
+                for (node, channel, value) in of_lane(lane).input.entries().chain(bias) {
+                    weights[channel * lines + node][lane] = value;
+                }
             }
-        }
+            weights
+        });
         let rule = Rule::new(|lane| of_lane(lane).dynamics(), lines, T::PER_LINE);
-        Ok(Self { first: first.clone(), rule, input_weights, bias, buffers: Buffers::zeros(lines) })
+        Ok(Self { first: first.clone(), rule, own_inputs, buffers: Buffers::zeros(lines) })
     }
 
     /// Advances every lane by one input, given as one line per channel.
@@ -89,6 +88,7 @@ impl<T: Real> Batch<T> {
     ///
     /// # Errors
     /// If the number of channels is wrong.
+    #[doc(hidden)]
     pub fn set_input(&mut self, input: &[Line<T>]) -> Result<()> {
         check_size("the number of input channels", self.first.inputs(), input.len())?;
         self.first.arch.dispatch(SetInput { batch: self, input });
@@ -96,6 +96,7 @@ impl<T: Real> Batch<T> {
     }
 
     /// Applies the update rule `count` times.
+    #[doc(hidden)]
     pub fn substeps(&mut self, count: usize) {
         self.first.arch.dispatch(Substeps { batch: self, count });
     }
@@ -128,6 +129,13 @@ impl<T: Real> Batch<T> {
     pub fn reset(&mut self) {
         self.buffers.current.fill(Line::zero());
     }
+
+    /// Sets `W_in·u + b` for `K` nodes, from weights that the lanes share.
+    #[inline(always)]
+    fn drive<S: Simd, const K: usize>(&mut self, simd: S, input: &[Line<T>], node: usize) {
+        let bias = Vector::<T, S, K>::spread(simd, &flatten(&self.first.bias)[node..]);
+        (self.first.input.rows_times_lanes(simd, node, input) + bias).store(&mut self.buffers.drive, node);
+    }
 }
 
 impl<T: Real> Reservoir<T> {
@@ -153,20 +161,23 @@ impl<T: Real> WithSimd for SetInput<'_, T> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { batch, input } = self;
-        let lines = batch.bias.len();
-        for group in 0..lines / GROUP {
-            let at = group * GROUP;
-            let mut sums = Vector::<T, S, GROUP>::splat(simd, T::zero());
-            match &batch.input_weights {
-                None => sums = batch.first.input.rows_times_lanes(simd, at, input),
-                Some(weights) => {
-                    for (channel, &value) in input.iter().enumerate() {
-                        let weights = Vector::load(simd, weights, channel * lines + at);
-                        sums = weights.mul_add(Vector::new(simd, [value; GROUP]), sums);
-                    }
+        let (lines, mut at) = (batch.buffers.drive.len(), 0);
+        while at < lines {
+            if let Some(weights) = &batch.own_inputs {
+                let mut sums = Vector::<T, S, GROUP>::splat(simd, T::zero());
+                for (channel, &value) in input.iter().enumerate() {
+                    let weights = Vector::load(simd, weights, channel * lines + at);
+                    sums = weights.mul_add(Vector::new(simd, [value; GROUP]), sums);
                 }
+                (sums + Vector::load(simd, weights, input.len() * lines + at))
+                    .store(&mut batch.buffers.drive, at);
+            } else if line_fits_register::<S>() && at + 2 * GROUP <= lines {
+                batch.drive::<S, { 2 * GROUP }>(simd, input, at);
+                at += GROUP;
+            } else {
+                batch.drive::<S, GROUP>(simd, input, at);
             }
-            (sums + Vector::load(simd, &batch.bias, at)).store(&mut batch.buffers.drive, at);
+            at += GROUP;
         }
     }
 }

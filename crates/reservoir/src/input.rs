@@ -12,7 +12,7 @@ use crate::error::{Error, Result, check_count};
 ///
 /// ```
 /// use echoform_reservoir::InputScheme;
-/// use nalgebra::dmatrix;
+/// use echoform_reservoir::nalgebra::dmatrix;
 ///
 /// let words = InputScheme::parallel(3).words(&dmatrix![1.0, -1.0, 1.0, 1.0, 1.0])?;
 /// assert_eq!(words, dmatrix![1.0, 1.0, 3.0]);

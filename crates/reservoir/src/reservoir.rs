@@ -15,7 +15,7 @@ use crate::{Dynamics, State};
 ///
 /// ```
 /// use echoform_reservoir::{Dynamics, Reservoir};
-/// use nalgebra::dmatrix;
+/// use echoform_reservoir::nalgebra::dmatrix;
 ///
 /// let (recurrent, input) = (dmatrix![0.0, 2.0; 2.0, 0.0], dmatrix![1.0; 0.0]);
 /// let reservoir = Reservoir::from_matrices(&recurrent, &input, &[0.0; 2], Dynamics::default())?
@@ -84,6 +84,13 @@ impl<T: Real> Reservoir<T> {
         }
         let dynamics = Dynamics { gain: radius / own, ..self.dynamics };
         Self::new(self.recurrent.clone(), self.input_weights().clone(), self.bias(), dynamics)
+    }
+
+    /// The same reservoir on another instruction set, to compare them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn on(self, arch: Arch) -> Self {
+        Self { arch, ..self }
     }
 
     /// The number of nodes, N.

@@ -198,8 +198,8 @@ mod tests {
         for topology in [Topology::Bundles(5), Topology::InDegree(3), Topology::Density(1.0)] {
             let mut reservoir = ReservoirSpec::new(45).topology(topology).leak(0.6).build(2).unwrap();
             let best = reservoir.run(&mut reservoir.state(), &inputs).unwrap();
-            for (rank, arch) in instruction_sets().into_iter().enumerate() {
-                reservoir.arch = arch;
+            for (rank, (_, arch)) in instruction_sets().into_iter().enumerate() {
+                reservoir = reservoir.on(arch);
                 let states = reservoir.run(&mut reservoir.state(), &inputs).unwrap();
                 assert!((&states - &best).amax() <= if rank == 0 { 1e-14 } else { 0.0 }, "{arch:?}");
                 assert_eq!(reservoir.run_many([&inputs; 5]).unwrap()[4], states, "{arch:?}");

@@ -85,8 +85,8 @@ impl Column {
     pub fn cost(self, nodes: usize) -> usize {
         match (self.panel, self.readout) {
             (Panel::A, _) => 30_000 + 17_000 * nodes,
-            (_, Readout::Ridge) => 40_000 + 30 * self.order * nodes,
-            (_, Readout::Margin) => 20_000 + 40 * self.order * nodes,
+            (_, Readout::Ridge) => 8_000 + 30 * self.order * nodes,
+            (_, Readout::Margin) => 4_000 + 40 * self.order * nodes,
         }
     }
 

@@ -1,8 +1,6 @@
 //! One comparison: our call and each peer's, timed by the same rule.
 
 use std::collections::BTreeMap;
-use std::hint::black_box;
-use std::time::Instant;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -10,12 +8,7 @@ use serde_json::{Value, json};
 
 use super::python::Worker;
 use crate::experiment::Run;
-
-/// A call is repeated for this many seconds, and the fastest run counts.
-const PATIENCE: f64 = 0.3;
-const MIN_RUNS: usize = 3;
-/// No further run starts after this many seconds.
-const SLOW: f64 = 4.0;
+use crate::timing::{MIN_RUNS, PATIENCE, SLOW, best_seconds, on_threads};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Row {
@@ -75,9 +68,7 @@ impl Bench {
 
     /// Times `ours` on two threads beside itself on one.
     pub fn compare_threads<R>(&mut self, case: Case, ours: impl Fn() -> Result<R> + Sync) -> Result<()> {
-        let on = |threads| {
-            rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| best_seconds(&ours))
-        };
+        let on = |threads| on_threads(threads, || best_seconds(&ours));
         let peers = BTreeMap::from([("one thread".to_owned(), on(1)?)]);
         self.record(case, on(2)?, peers)
     }
@@ -89,15 +80,4 @@ impl Bench {
         self.rows.push(Row { job, nodes, case: label, seconds, peer, peer_seconds, speedup, target, peers });
         Ok(())
     }
-}
-
-fn best_seconds<R>(mut call: impl FnMut() -> Result<R>) -> Result<f64> {
-    let (mut runs, mut total, mut best) = (0, 0.0, f64::INFINITY);
-    while total < SLOW && (runs < MIN_RUNS || total < PATIENCE) {
-        let start = Instant::now();
-        black_box(call()?);
-        let seconds = start.elapsed().as_secs_f64();
-        (runs, total, best) = (runs + 1, total + seconds, best.min(seconds));
-    }
-    Ok(best)
 }

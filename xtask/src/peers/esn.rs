@@ -1,117 +1,87 @@
 //! The echo state jobs. As for the peers, the reservoir is built before the clock starts.
 
 use anyhow::Result;
+use echoform::Esn;
 use echoform::esn::Scaling;
-use echoform::readout::{Delays, Ridge, Rls, Solver};
+use echoform::readout::{Ridge, Rls, Solver};
 use echoform::reservoir::ReservoirSpec;
-use echoform::{Esn, EsnSpec, Regressor};
-use nalgebra::DMatrix;
-use serde::Serialize;
 
 use super::{Bench, Case};
+use crate::waves::{WASHOUT, Waves};
 
-const WASHOUT: usize = 100;
 const SEQUENCES: usize = 256;
 /// Nodes and channels.
 const SIZES: &[(usize, usize)] =
-    &[(100, 1), (7, 1), (37, 1), (333, 1), (333, 3), (333, 40), (1000, 1), (2500, 1)];
+    &[(7, 1), (37, 1), (100, 1), (333, 1), (333, 3), (333, 40), (1000, 1), (2500, 1)];
 
-/// Predicting the next value of a few sine waves.
-#[derive(Clone, Copy, Serialize)]
-struct Problem {
-    nodes: usize,
-    channels: usize,
-    steps: usize,
-    penalty: f64,
-    seed: u64,
-    sequences: usize,
-    forgetting: f64,
+/// Every size at `steps` steps, and then N = 333 at the `other` lengths.
+fn cases(bench: &Bench, steps: usize, other: &[usize]) -> Vec<Waves> {
+    let waves = |(nodes, channels), steps| Waves::new(nodes, channels, steps, bench.seed);
+    if bench.quick {
+        return vec![waves((100, 1), steps)];
+    }
+    let lengths = other.iter().map(|&steps| waves((333, 1), steps));
+    SIZES.iter().map(|&size| waves(size, steps)).chain(lengths).collect()
 }
 
-impl Problem {
-    fn all(bench: &Bench, steps: usize) -> Vec<Self> {
-        let mut sizes = SIZES[..if bench.quick { 1 } else { SIZES.len() }].to_vec();
-        sizes.sort_unstable();
-        let (penalty, seed) = (1e-6, bench.seed);
-        let problem = |(nodes, channels)| Self {
-            nodes,
-            channels,
-            steps,
-            penalty,
-            seed,
-            sequences: 1,
-            forgetting: 0.999,
-        };
-        sizes.into_iter().map(problem).collect()
-    }
+/// Each with its target, for the jobs whose time is mostly the recurrent product.
+fn running_cases(bench: &Bench, other: &[usize]) -> impl Iterator<Item = (Waves, f64)> + use<> {
+    let mut cases = cases(bench, 2000, other);
+    let scattered = |nodes| Waves { scattered: true, ..Waves::new(nodes, 1, 2000, bench.seed) };
+    cases.extend([333, 2500].map(scattered).into_iter().filter(|_| !bench.quick));
+    cases.into_iter().map(|waves| (waves, if waves.nodes <= 333 { 4.0 } else { 2.0 }))
+}
 
-    fn pairs(self, steps: usize) -> [DMatrix<f64>; 2] {
-        [0, 1].map(|lead| {
-            DMatrix::from_fn(self.channels, steps, |channel, step| {
-                ((step + lead) as f64 / (4 + channel % 3) as f64).sin()
-            })
-        })
-    }
+fn compare<R>(bench: &mut Bench, waves: Waves, target: f64, ours: impl FnMut() -> Result<R>) -> Result<()> {
+    let case = Case { nodes: waves.nodes, label: waves.label(), target };
+    bench.compare(case, ("esn", bench.job), serde_json::json!({ "case": waves }), ours)
+}
 
-    fn spec(self) -> Result<EsnSpec> {
-        let reservoir = ReservoirSpec::new(self.nodes).seed(self.seed).build(self.channels)?;
-        // The peers' readouts see only the nodes, and their closed loops go on wherever they lead.
-        Ok(EsnSpec::new(reservoir)
-            .delays(Delays::NONE)
-            .divergence(f64::MAX)
-            .washout(WASHOUT)
-            .penalty(self.penalty))
+pub(super) fn build(bench: &mut Bench) -> Result<()> {
+    for &nodes in if bench.quick { &[333][..] } else { &[333, 2500] } {
+        let spec = Waves { scattered: true, ..Waves::new(nodes, 1, 0, bench.seed) }.reservoir();
+        // The work depends on the gap between the largest eigenvalues, so both sides get the same matrices.
+        let specs = [0, 1, 2, 3].map(|draw| spec.seed(bench.seed.wrapping_add(draw)));
+        let entries = |spec: &ReservoirSpec| Ok(Vec::from_iter(spec.build(1)?.recurrent_weights().entries()));
+        let arguments = serde_json::json!({ "nodes": nodes, "matrices": specs.iter().map(entries).collect::<Result<Vec<_>>>()? });
+        let case = Case { nodes, label: "4 reservoirs, `InDegree`".into(), target: 1.0 };
+        bench.compare(case, ("radius", "build"), arguments, || {
+            specs.iter().try_for_each(|spec| Ok(spec.build(1).map(drop)?))
+        })?;
     }
-
-    fn trained(self) -> Result<Regressor> {
-        let [inputs, targets] = self.pairs(400);
-        Ok(self.spec()?.fit_regressor(&inputs, &targets)?)
-    }
-
-    fn compare<R>(self, bench: &mut Bench, target: f64, ours: impl FnMut() -> Result<R>) -> Result<()> {
-        let many = if self.sequences > 1 { format!("{} × ", self.sequences) } else { String::new() };
-        let channels =
-            if self.channels > 1 { format!(", {} channels", self.channels) } else { String::new() };
-        let case = Case { nodes: self.nodes, label: format!("{many}{} steps{channels}", self.steps), target };
-        bench.compare(case, ("esn", bench.job), serde_json::json!({ "case": self }), ours)
-    }
-
-    fn running_target(self) -> f64 {
-        if self.nodes <= 333 { 4.0 } else { 2.0 }
-    }
+    Ok(())
 }
 
 pub(super) fn run(bench: &mut Bench) -> Result<()> {
-    Problem::all(bench, 2000).into_iter().try_for_each(|problem| {
-        let (model, [inputs, _]) = (problem.trained()?, problem.pairs(problem.steps));
-        problem.compare(bench, problem.running_target(), || Ok(model.predict(&inputs)?))
+    running_cases(bench, &[20, 100_000]).try_for_each(|(waves, target)| {
+        let (model, inputs) = (waves.trained()?, waves.inputs());
+        compare(bench, waves, target, || Ok(model.predict(&inputs)?))
     })
 }
 
 pub(super) fn step(bench: &mut Bench) -> Result<()> {
-    Problem::all(bench, 2000).into_iter().try_for_each(|problem| {
-        let (model, [inputs, _]) = (problem.trained()?, problem.pairs(problem.steps));
+    running_cases(bench, &[]).try_for_each(|(waves, target)| {
+        let (model, inputs) = (waves.trained()?, waves.inputs());
         let mut state = model.state();
-        problem.compare(bench, problem.running_target(), || {
-            let mut inputs = inputs.as_slice().chunks_exact(problem.channels);
+        compare(bench, waves, target, || {
+            let mut inputs = inputs.as_slice().chunks_exact(waves.channels);
             inputs.try_fold(0.0, |sum, input| Ok(sum + model.step(&mut state, input)?[0]))
         })
     })
 }
 
 pub(super) fn forecast(bench: &mut Bench) -> Result<()> {
-    Problem::all(bench, 2000).into_iter().try_for_each(|problem| {
-        let ([series, _], [history, _]) = (problem.pairs(400), problem.pairs(WASHOUT));
-        let model = problem.spec()?.fit_forecaster(&series)?;
-        problem.compare(bench, problem.running_target(), || Ok(model.forecast(&history, problem.steps)?))
+    running_cases(bench, &[20]).try_for_each(|(waves, target)| {
+        let ([series, _], [history, _]) = (waves.pairs(400), waves.pairs(WASHOUT));
+        let model = waves.spec()?.fit_forecaster(&series)?;
+        compare(bench, waves, target, || Ok(model.forecast(&history, waves.steps)?))
     })
 }
 
 pub(super) fn batch(bench: &mut Bench) -> Result<()> {
-    Problem::all(bench, 50).into_iter().try_for_each(|problem| {
-        let (model, [inputs, _]) = (problem.trained()?, problem.pairs(problem.steps));
-        let many = vec![inputs; SEQUENCES];
-        Problem { sequences: SEQUENCES, ..problem }.compare(bench, 5.0, || Ok(model.predict_many(&many)?))
+    cases(bench, 50, &[]).into_iter().try_for_each(|waves| {
+        let (model, many) = (waves.trained()?, vec![waves.inputs(); SEQUENCES]);
+        compare(bench, Waves { sequences: SEQUENCES, ..waves }, 5.0, || Ok(model.predict_many(&many)?))
     })
 }
 
@@ -128,33 +98,31 @@ pub(super) fn fit_default(bench: &mut Bench) -> Result<()> {
 }
 
 fn fit(bench: &mut Bench, solver: Solver, target: fn(usize) -> f64) -> Result<()> {
-    Problem::all(bench, 10_000).into_iter().try_for_each(|problem| {
-        let spec = problem.spec()?.readout(Ridge::fixed(problem.penalty).solver(solver));
-        let [inputs, targets] = problem.pairs(problem.steps);
-        problem.compare(bench, target(problem.nodes), || Ok(spec.fit_regressor(&inputs, &targets)?))
+    cases(bench, 10_000, &[500, 100_000]).into_iter().try_for_each(|waves| {
+        let spec = waves.spec()?.readout(Ridge::fixed(waves.penalty).solver(solver));
+        let [inputs, targets] = waves.pairs(waves.steps);
+        compare(bench, waves, target(waves.nodes), || Ok(spec.fit_regressor(&inputs, &targets)?))
     })
 }
 
 pub(super) fn rls(bench: &mut Bench) -> Result<()> {
-    Problem::all(bench, 0).into_iter().try_for_each(|problem| {
-        let steps = if problem.nodes < 1000 { 1000 } else { 100 };
-        let problem = Problem { steps, ..problem };
-        let (unit, [inputs, targets]) = (Scaling::identity(problem.channels)?, problem.pairs(steps));
-        let rls = Rls::default().forgetting(problem.forgetting).penalty(problem.penalty);
-        let mut learner = problem.spec()?.washout(0).learner(&unit, &unit, rls)?;
-        problem.compare(bench, 2.0, || Ok(learner.learn_series(&inputs, &targets)?))
+    cases(bench, 1000, &[]).into_iter().try_for_each(|waves| {
+        let waves = if waves.nodes < 1000 { waves } else { Waves { steps: 100, ..waves } };
+        let (unit, [inputs, targets]) = (Scaling::identity(waves.channels)?, waves.pairs(waves.steps));
+        let rls = Rls::default().forgetting(waves.forgetting).penalty(waves.penalty);
+        let mut learner = waves.spec()?.washout(0).learner(&unit, &unit, rls)?;
+        compare(bench, waves, 2.0, || Ok(learner.learn_series(&inputs, &targets)?))
     })
 }
 
 /// A batch and a search, on two threads and on one.
 pub(super) fn threads(bench: &mut Bench) -> Result<()> {
-    let problem = Problem { nodes: 333, ..Problem::all(bench, 200)[0] };
-    let case = |nodes, label: &str| Case { nodes, label: label.into(), target: 1.8 };
-    let (model, [inputs, _]) = (problem.trained()?, problem.pairs(problem.steps));
-    let many = vec![inputs; SEQUENCES];
-    bench.compare_threads(case(problem.nodes, "256 × 200 steps"), || Ok(model.predict_many(&many)?))?;
-    let (spec, [series, _]) = (Esn::spec(100).seed(problem.seed), problem.pairs(3000));
-    bench.compare_threads(case(100, "tuning a forecaster, 32 evaluations"), || {
+    let waves = Waves { sequences: SEQUENCES, ..Waves::new(333, 1, 200, bench.seed) };
+    let case = |nodes, label| Case { nodes, label, target: 1.8 };
+    let (model, many) = (waves.trained()?, vec![waves.inputs(); SEQUENCES]);
+    bench.compare_threads(case(waves.nodes, waves.label()), || Ok(model.predict_many(&many)?))?;
+    let (spec, [series, _]) = (Esn::spec(100).seed(waves.seed), waves.pairs(3000));
+    bench.compare_threads(case(100, "tuning a forecaster, 32 evaluations".into()), || {
         Ok(spec.tune().budget(32).forecaster(&series)?)
     })
 }

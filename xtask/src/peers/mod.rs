@@ -14,6 +14,7 @@ use echoform_plot::{BLACK, Figure, Panel, Series};
 use self::bench::Row;
 pub use self::bench::{Bench, Case};
 use crate::experiment::{Experiment, Run};
+use crate::timing::{duration, on_threads};
 
 /// Times one job at all its sizes.
 type Job = fn(&mut Bench) -> Result<()>;
@@ -24,6 +25,7 @@ const JOBS: &[(&str, Job)] = &[
     ("generate", conceptors::generate),
     ("load_patterns", conceptors::load_patterns),
     ("aperture_sweep", conceptors::aperture_sweep),
+    ("build", esn::build),
     ("run", esn::run),
     ("step", esn::step),
     ("forecast", esn::forecast),
@@ -68,10 +70,9 @@ impl Experiment for Peers {
             .collect();
         let mut bench = Bench::start(run)?;
         let progress = crate::progress::Progress::new("timing", chosen.len());
-        let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
         for (name, job) in chosen {
             bench.job = name;
-            one_thread.install(|| job(&mut bench))?;
+            on_threads(1, || job(&mut bench))?;
             run.write_rows("rows.jsonl", &bench.rows)?;
             progress.advance(1);
         }
@@ -109,13 +110,4 @@ impl Experiment for Peers {
         run.write_figure("peers.svg", &Figure::grid(4, panels))?;
         run.write_summary(&serde_json::json!({ "rows": rows }))
     }
-}
-
-fn duration(seconds: f64) -> String {
-    let (unit, scale) = [("s", 1.0), ("ms", 1e3), ("µs", 1e6)]
-        .into_iter()
-        .find(|unit| seconds * unit.1 >= 1.0)
-        .unwrap_or(("ns", 1e9));
-    let value = seconds * scale;
-    format!("{value:.*} {unit}", 2usize.saturating_sub(value.log10() as usize))
 }

@@ -26,9 +26,10 @@ const SETTLING: usize = 64;
 /// use echoform::nalgebra;
 /// use echoform::Esn;
 /// use echoform::esn::Scaling;
+/// use echoform::nalgebra::dmatrix;
 ///
 /// let esn = Esn::spec(20).build(Scaling::identity(1)?)?;
-/// assert_eq!(esn.transform(&nalgebra::dmatrix![0.5, -0.2, 0.1])?.shape(), (21, 3));
+/// assert_eq!(esn.transform(&dmatrix![0.5, -0.2, 0.1])?.shape(), (21, 3));
 /// # Ok::<(), echoform::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]

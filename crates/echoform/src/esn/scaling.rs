@@ -29,8 +29,9 @@ pub enum Scale {
 /// ```
 /// use echoform::nalgebra;
 /// use echoform::esn::{Scale, Scaling};
+/// use echoform::nalgebra::dmatrix;
 ///
-/// let scaling = Scaling::learn(Scale::Standard, &nalgebra::dmatrix![1.0, 5.0])?;
+/// let scaling = Scaling::learn(Scale::Standard, &dmatrix![1.0, 5.0])?;
 /// assert_eq!(scaling, Scaling::new(vec![3.0], vec![2.0])?);
 /// # Ok::<(), echoform::Error>(())
 /// ```
@@ -156,13 +157,11 @@ pub(super) struct Survey {
 
 impl Survey {
     pub fn new(channels: usize) -> Result<Self> {
-        require(
-            channels <= 1_000_000,
-            "the number of channels (rows)",
-            channels as f64,
-            "at most 1,000,000",
-        )?;
-        Ok(Self { moments: Moments::new(channels), ranges: vec![(f64::MAX, f64::MIN); channels], earlier: 0 })
+        Ok(Self {
+            moments: Moments::new(channels)?,
+            ranges: vec![(f64::MAX, f64::MIN); channels],
+            earlier: 0,
+        })
     }
 
     pub fn push(&mut self, what: &'static str, chunk: Series) -> Result<()> {

@@ -23,8 +23,9 @@ pub fn accuracy(predicted: &[usize], truth: &[usize]) -> Result<f64> {
 ///
 /// ```
 /// use echoform::nalgebra;
+/// use echoform::nalgebra::dmatrix;
 ///
-/// assert_eq!(echoform::metrics::confusion(&[1, 1], &[0, 1], 2)?, nalgebra::dmatrix![0, 1; 0, 1]);
+/// assert_eq!(echoform::metrics::confusion(&[1, 1], &[0, 1], 2)?, dmatrix![0, 1; 0, 1]);
 /// # Ok::<(), echoform::Error>(())
 /// ```
 ///

@@ -106,8 +106,8 @@ impl SeriesSpec {
             .window(SEARCHED_STEPS)
             .validation(0.3)
             .folds(2)
-            .forecaster(&residuals)?;
-        let spec = found.model.spec().clone().map_layers(|layer| layer.nodes(self.nodes_for(plan)));
+            .forecaster_recipe(residuals.as_view())?;
+        let spec = found.map_layers(|layer| layer.nodes(self.nodes_for(plan)));
         Ok(Recipe { reservoirs: Some((spec, DRAWS)), ..bare })
     }
 

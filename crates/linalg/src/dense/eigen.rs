@@ -52,7 +52,7 @@ fn symmetric(matrix: DMatrixView<f64>, vectors: Option<&mut DMatrix<f64>>) -> Re
 
 /// The largest eigenvalue modulus of a finite, square, non-empty matrix. With `vector`, also the size
 /// of the last component of its unit eigenvector, which measures an Arnoldi iteration's residual.
-pub(crate) fn dominant_eigen(matrix: DMatrixView<f64>, vector: bool) -> Result<(f64, Option<f64>)> {
+pub fn dominant_eigen(matrix: DMatrixView<f64>, vector: bool) -> Result<(f64, Option<f64>)> {
     let size = matrix.nrows();
     let (mut real, mut imaginary) = (DVector::zeros(size), DVector::zeros(size));
     let mut vectors = vector.then(|| DMatrix::zeros(size, size));

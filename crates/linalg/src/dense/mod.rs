@@ -10,8 +10,8 @@ mod symmetric;
 mod view;
 
 pub use cholesky::Cholesky;
-pub(crate) use eigen::{dominant_eigen, svd};
-pub use eigen::{symmetric_eigen, symmetric_eigenvalues};
+pub(crate) use eigen::svd;
+pub use eigen::{dominant_eigen, symmetric_eigen, symmetric_eigenvalues};
 pub use entries::{complement, largest_entry, mapped, shifted};
 pub use orthogonal::{complement_basis, range_basis};
 pub use pivoted::{PivotedCholesky, low_rank_factor};

@@ -20,9 +20,10 @@ const TOGETHER: usize = 4;
 ///
 /// ```
 /// use echoform_linalg::dense::PivotedCholesky;
+/// use echoform_linalg::nalgebra::dmatrix;
 ///
-/// let root = PivotedCholesky::new(&nalgebra::dmatrix![1.0, 2.0; 2.0, 4.0], 1e-12, 2)?;
-/// assert_eq!(root.factor, nalgebra::dmatrix![1.0; 2.0]);
+/// let root = PivotedCholesky::new(&dmatrix![1.0, 2.0; 2.0, 4.0], 1e-12, 2)?;
+/// assert_eq!(root.factor, dmatrix![1.0; 2.0]);
 /// assert_eq!(root.pivots, [1]);
 /// # Ok::<(), echoform_linalg::Error>(())
 /// ```

@@ -27,8 +27,8 @@ impl<T: Real> Packed<T> {
             Layout::Sparse(sparse) => sparse.block(block),
             Layout::Dense(values) => {
                 for (weights, &x) in values[block * x.len()..][..x.len()].iter().zip(x) {
-                    sums =
-                        broadcast(simd, &weights[first..first + K]).mul_add(Vector::new(simd, [x; K]), sums);
+                    sums = Vector::spread(simd, &weights[first..first + K])
+                        .mul_add(Vector::new(simd, [x; K]), sums);
                 }
                 return sums;
             }
@@ -39,7 +39,7 @@ impl<T: Real> Packed<T> {
                 // SAFETY: a diagonal lies within `self.columns`, the length of `x`, and `first + k` is one of its lanes.
                 sources.lines[k] = unsafe { *x.get_unchecked(start as usize + first + k) };
             }
-            sums = broadcast(simd, &weights[first..first + K]).mul_add(sources, sums);
+            sums = Vector::spread(simd, &weights[first..first + K]).mul_add(sources, sums);
         }
         for (weights, columns) in block.scattered.iter().zip(block.columns.chunks_exact(T::PER_LINE)) {
             let mut sources = sums;
@@ -47,18 +47,8 @@ impl<T: Real> Packed<T> {
                 // SAFETY: every stored column is below `self.columns`, the length of `x`.
                 sources.lines[k] = unsafe { *x.get_unchecked(columns[first + k] as usize) };
             }
-            sums = broadcast(simd, &weights[first..first + K]).mul_add(sources, sums);
+            sums = Vector::spread(simd, &weights[first..first + K]).mul_add(sources, sums);
         }
         sums
     }
-}
-
-/// Line `k` of the result is `values[k]` in every lane.
-#[inline(always)]
-fn broadcast<T: Real, S: Simd, const K: usize>(simd: S, values: &[T]) -> Vector<T, S, K> {
-    let mut lines = [Line::zero(); K];
-    for k in 0..K {
-        lines[k] = Vector::<T, S, 1>::splat(simd, values[k]).lines[0];
-    }
-    Vector::new(simd, lines)
 }

@@ -18,12 +18,21 @@ pub use pulp::{Arch, Simd, WithSimd};
 pub use tanh::tanh_in_place;
 pub use vector::Vector;
 
-/// Every instruction set that this CPU can run, so that tests can compare them. The fallback is first.
-pub fn instruction_sets() -> Vec<Arch> {
-    let mut sets = vec![Arch::Scalar];
+/// Whether a line fits one register, as with AVX-512. A kernel then has room for twice as many sums, and needs them.
+#[inline(always)]
+pub fn line_fits_register<S: Simd>() -> bool {
+    size_of::<S::f64s>() == size_of::<Line<f64>>()
+}
+
+/// Every instruction set that this CPU can run, with its name, so that they can be compared. The fallback is first.
+pub fn instruction_sets() -> Vec<(&'static str, Arch)> {
     #[cfg(target_arch = "x86_64")]
-    sets.extend(pulp::x86::V3::try_new().map(Arch::V3));
-    sets.push(Arch::new());
-    sets.dedup_by_key(|arch| std::mem::discriminant(arch));
-    sets
+    let vector = [
+        ("AVX2", pulp::x86::V3::try_new().map(Arch::V3)),
+        ("AVX-512", pulp::x86::V4::try_new().map(Arch::V4)),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let vector = [("the vector unit", Some(Arch::new()))];
+    let present = vector.into_iter().filter_map(|(name, arch)| Some((name, arch?)));
+    std::iter::once(("the fallback", Arch::Scalar)).chain(present).collect()
 }

@@ -40,11 +40,11 @@ impl<T: Real, S: Simd, const K: usize> Vector<T, S, K> {
     }
 }
 
-/// Replaces each value by its [`tanh`](Vector::tanh).
+/// Replaces each value by its hyperbolic tangent: exactly odd, at most 1 in size, and within 4 ε of the true value.
 ///
 /// ```
 /// let mut values = [-0.5_f64, 0.0, 0.5];
-/// echoform_linalg::simd::tanh_in_place(&mut values);
+/// echoform_linalg::tanh_in_place(&mut values);
 /// assert_eq!(values[0], -values[2]);
 /// assert!((values[2] - 0.5_f64.tanh()).abs() < 1e-15);
 /// ```
@@ -81,7 +81,7 @@ mod tests {
     fn check<T: Real>() {
         let sweep = (0..200_000).map(|i| f64::from(i) * 1.1e-4);
         let sizes: Vec<T> = sweep.chain((-30..30).map(|power| 10f64.powi(power))).map(T::of).collect();
-        for arch in crate::simd::instruction_sets() {
+        for (_, arch) in crate::simd::instruction_sets() {
             let mut positive = sizes.clone();
             let mut negative: Vec<T> = sizes.iter().map(|&x| -x).collect();
             let mut special = [f64::INFINITY, f64::NEG_INFINITY, f64::NAN].map(T::of);

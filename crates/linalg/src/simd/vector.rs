@@ -48,6 +48,19 @@ impl<T: Real, S: Simd, const K: usize> Vector<T, S, K> {
         Self::new(simd, [line[0]; K])
     }
 
+    /// Line `k` has `values[k]` in every lane.
+    ///
+    /// # Panics
+    /// If there are fewer than `K` values.
+    #[inline(always)]
+    pub fn spread(simd: S, values: &[T]) -> Self {
+        let (values, mut lines) = (&values[..K], [Line::zero(); K]);
+        for k in 0..K {
+            [lines[k]] = Vector::splat(simd, values[k]).lines;
+        }
+        Self::new(simd, lines)
+    }
+
     /// A constant in every lane, for the same instruction set as `self`.
     #[inline(always)]
     pub fn constant(self, value: f64) -> Self {

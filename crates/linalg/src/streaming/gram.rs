@@ -10,9 +10,11 @@ use crate::simd::{Line, flatten_mut};
 /// The sum `Σ x·xᵀ` over a stream of samples.
 ///
 /// ```
+/// use echoform_linalg::nalgebra::dmatrix;
+///
 /// let mut gram = echoform_linalg::Gram::new(2)?;
-/// gram.push(&[nalgebra::dmatrix![1.0, 2.0; 0.0, 1.0].as_view()])?;
-/// assert_eq!(gram.sum()?, nalgebra::dmatrix![5.0, 2.0; 2.0, 1.0]);
+/// gram.push(&[dmatrix![1.0, 2.0; 0.0, 1.0].as_view()])?;
+/// assert_eq!(gram.sum()?, dmatrix![5.0, 2.0; 2.0, 1.0]);
 /// # Ok::<(), echoform_linalg::Error>(())
 /// ```
 #[derive(Debug, Clone)]

@@ -1,13 +1,16 @@
 use nalgebra::{DMatrixView, DVector};
 
 use super::check_chunk;
+use crate::error::check_limit;
 use crate::{Real, Result};
 
 /// The mean and variance of each channel of a stream, by Welford's update.
 ///
 /// ```
-/// let mut moments = echoform_linalg::Moments::new(1);
-/// moments.push(nalgebra::dmatrix![1e9, 1e9 + 2.0].as_view())?;
+/// use echoform_linalg::nalgebra::dmatrix;
+///
+/// let mut moments = echoform_linalg::Moments::new(1)?;
+/// moments.push(dmatrix![1e9, 1e9 + 2.0].as_view())?;
 /// assert_eq!((moments.mean()[0], moments.variance()[0]), (1e9 + 1.0, 1.0));
 /// # Ok::<(), echoform_linalg::Error>(())
 /// ```
@@ -20,8 +23,12 @@ pub struct Moments {
 
 impl Moments {
     /// An empty accumulator.
-    pub fn new(channels: usize) -> Self {
-        Self { samples: 0, mean: DVector::zeros(channels), squared_deviations: DVector::zeros(channels) }
+    ///
+    /// # Errors
+    /// If there are more than 1,000,000 channels.
+    pub fn new(channels: usize) -> Result<Self> {
+        check_limit("the number of channels (rows)", 1_000_000, channels)?;
+        Ok(Self { samples: 0, mean: DVector::zeros(channels), squared_deviations: DVector::zeros(channels) })
     }
 
     /// Adds one sample per column.
@@ -33,9 +40,10 @@ impl Moments {
         for sample in chunk.column_iter() {
             self.samples += 1;
             for ((value, mean), sum) in sample.iter().zip(&mut self.mean).zip(&mut self.squared_deviations) {
-                let deviation = value.widen() - *mean;
-                *mean += deviation / self.samples as f64;
-                *sum += deviation * (value.widen() - *mean);
+                // Half of the deviation cannot overflow.
+                let half = value.widen() / 2.0 - *mean / 2.0;
+                *mean += half / (self.samples as f64 / 2.0);
+                *sum += 2.0 * half * (value.widen() - *mean);
             }
         }
         Ok(())
@@ -51,7 +59,7 @@ impl Moments {
         &self.mean
     }
 
-    /// Each channel's mean squared deviation from its mean; 0 before the first sample.
+    /// Each channel's mean squared deviation from its mean; 0 before the first sample, and infinite if it overflows.
     pub fn variance(&self) -> DVector<f64> {
         &self.squared_deviations / self.samples.max(1) as f64
     }

@@ -19,7 +19,7 @@ const SMALLEST_ROOT: f64 = 256.0 * f64::EPSILON;
 /// No Gram matrix is formed, so the condition number is never squared.
 ///
 /// ```
-/// use nalgebra::dmatrix;
+/// use echoform_linalg::nalgebra::dmatrix;
 ///
 /// let mut problem = echoform_linalg::StreamingQr::new(1, 1, true)?;
 /// problem.push(dmatrix![0.0, 1.0, 2.0].as_view(), dmatrix![1.0, 3.0, 5.0].as_view())?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use nalgebra::DMatrix;
 
 use super::BLOCK;
-use crate::simd::{Arch, Line, Simd, Vector, WithSimd};
+use crate::simd::{Arch, Line, Simd, Vector, WithSimd, line_fits_register};
 
 /// The distance between panels. It is odd, to keep them out of each other's cache sets.
 pub(super) const PANEL: usize = BLOCK + 1;
@@ -71,8 +71,7 @@ impl WithSimd for Add<'_> {
         for (left, tiles) in tiles.chunks_exact_mut(own.len()).enumerate() {
             let first = left.max(own.start);
             let (tiles, mut top) = (&mut tiles[first - own.start..], first);
-            // Only AVX-512 has the registers for whole tiles.
-            if size_of::<S::f64s>() < size_of::<Line<f64>>() {
+            if !line_fits_register::<S>() {
                 for (top, tile) in (first..).zip(tiles) {
                     add_tiles::<S, 1, 4>(simd, [panel(top)], panel(left), 0, std::array::from_mut(tile));
                     add_tiles::<S, 1, 4>(simd, [panel(top)], panel(left), 4, std::array::from_mut(tile));

@@ -1,5 +1,6 @@
 //! The kernels against brute force, closed forms and nalgebra's own solvers.
 
+mod extremes;
 mod packed;
 mod radius;
 mod semidefinite;

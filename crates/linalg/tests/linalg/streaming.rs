@@ -62,7 +62,7 @@ fn collinear_features_predict_as_an_svd_does() {
 #[test]
 fn gram_and_moments_match_brute_force() {
     let x = random(9, 600, 1.0, 1);
-    let (mut gram, mut moments) = (Gram::new(9).unwrap(), Moments::new(9));
+    let (mut gram, mut moments) = (Gram::new(9).unwrap(), Moments::new(9).unwrap());
     for start in (0..600).step_by(50) {
         gram.push(&[x.view((0, start), (4, 50)), x.view((4, start), (5, 50))]).unwrap();
         moments.push(x.columns(start, 50)).unwrap();

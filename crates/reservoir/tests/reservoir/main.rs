@@ -1,6 +1,7 @@
 //! Reservoirs against reference trajectories, a plain transcription of the rule, and each other.
 
 mod building;
+mod extremes;
 mod reference;
 mod running;
 

@@ -155,9 +155,18 @@ impl<'a> EsnTuning<'a> {
     }
 
     fn for_series(self, series: [Series; 2]) -> Result<Tuned<Regressor>> {
+        refit(self.series_recipe(series)?, |spec| spec.fit_series(&[series]))
+    }
+
+    /// The recipe that [`forecaster`](Self::forecaster) would refit.
+    pub(crate) fn forecaster_recipe(mut self, series: Series) -> Result<EsnSpec> {
+        self.spec.feedback = true;
+        Ok(self.series_recipe([no_inputs(series.ncols()), series])?.model)
+    }
+
+    fn series_recipe(self, series: [Series; 2]) -> Result<Tuned<EsnSpec>> {
         let validation = self.plan.validation(&series)?;
-        let best = self.run(Job::Series, |spec, cache| validation.judge(spec, cache))?;
-        refit(best, |spec| spec.fit_series(&[series]))
+        self.run(Job::Series, |spec, cache| validation.judge(spec, cache))
     }
 
     fn for_classes(self, examples: &Examples) -> Result<Tuned<Classifier>> {
