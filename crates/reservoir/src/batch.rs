@@ -195,15 +195,23 @@ impl<T: Real> WithSimd for Substeps<'_, T> {
         let Batch { first, rule, buffers, .. } = self.batch;
         let weights = &*first.recurrent;
         for _ in 0..self.count {
-            // The next group's product, which waits on loads, overlaps this group's activation, which does not.
-            let mut recurrent = weights.rows_times_lanes::<S, GROUP>(simd, 0, &buffers.current);
-            let groups = buffers.current.len() / GROUP;
-            for group in 1..groups {
-                let following = weights.rows_times_lanes::<S, GROUP>(simd, group * GROUP, &buffers.current);
-                rule.update(simd, recurrent, (group - 1) * GROUP, buffers);
-                recurrent = following;
+            if line_fits_register::<S>() {
+                // The next group's product, which waits on loads, overlaps this group's activation, which does not.
+                let mut recurrent = weights.rows_times_lanes::<S, GROUP>(simd, 0, &buffers.current);
+                let groups = buffers.current.len() / GROUP;
+                for group in 1..groups {
+                    let following =
+                        weights.rows_times_lanes::<S, GROUP>(simd, group * GROUP, &buffers.current);
+                    rule.update(simd, recurrent, (group - 1) * GROUP, buffers);
+                    recurrent = following;
+                }
+                rule.update(simd, recurrent, (groups - 1) * GROUP, buffers);
+            } else {
+                for (group, sums) in buffers.next.as_chunks_mut().0.iter_mut().enumerate() {
+                    *sums = weights.rows_times_lanes::<S, GROUP>(simd, group * GROUP, &buffers.current).lines;
+                }
+                rule.update_all(simd, buffers);
             }
-            rule.update(simd, recurrent, (groups - 1) * GROUP, buffers);
             buffers.swap();
         }
     }

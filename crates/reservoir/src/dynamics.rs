@@ -1,10 +1,13 @@
 //! The update rule, written once for single runs and for batches.
 
 use echoform_linalg::Real;
-use echoform_linalg::simd::{Line, Simd, Vector, flatten_mut};
+use echoform_linalg::simd::{Line, Simd, Vector, flatten_mut, line_fits_register};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, check_count, check_scale, require};
+
+/// Lines whose half-finished updates wait in the first-level cache.
+const STRETCH: usize = 32;
 
 /// The nonlinearity `f` of the update rule.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,20 +105,77 @@ impl<T: Real> Rule<T> {
         at: usize,
         buffers: &mut Buffers<T>,
     ) {
-        let x = Vector::new(simd, [self.gain; K]).mul_add(recurrent, Vector::load(simd, &buffers.drive, at));
+        let x = self.argument(simd, recurrent, Vector::load(simd, &buffers.drive, at));
         let half = x.constant(0.5);
-        let mut activated = match self.activation {
+        let activated = match self.activation {
             Activation::Tanh => x.tanh(),
             Activation::Identity => x,
             Activation::Relu => x.at_least(x.constant(0.0)),
             Activation::Sigmoid => (x * half).tanh().mul_add(half, half),
         };
+        let current = Vector::load(simd, &buffers.current, at);
+        self.blend(simd, activated, current, at).store(&mut buffers.next, at);
+    }
+
+    /// Replaces `W·r`, which `buffers.next` holds, by the next state.
+    #[inline(always)]
+    pub fn update_all<S: Simd>(&self, simd: S, buffers: &mut Buffers<T>) {
+        if self.activation == Activation::Tanh && !line_fits_register::<S>() {
+            return self.update_in_halves(simd, buffers);
+        }
+        let lines = buffers.next.len();
+        for at in (0..lines / 4).map(|group| 4 * group) {
+            self.update::<S, 4>(simd, Vector::load(simd, &buffers.next, at), at, buffers);
+        }
+        for at in lines - lines % 4..lines {
+            self.update::<S, 1>(simd, Vector::load(simd, &buffers.next, at), at, buffers);
+        }
+    }
+
+    /// Sixteen registers cannot interleave enough whole `tanh`s to hide their latency. The CPU overlaps the rounds
+    /// of two short loops by itself.
+    #[inline(always)]
+    fn update_in_halves<S: Simd>(&self, simd: S, buffers: &mut Buffers<T>) {
+        let Buffers { current, next, drive, halves } = buffers;
+        for (first, next) in (0..).step_by(STRETCH).zip(next.chunks_mut(STRETCH)) {
+            for ((next, &drive), half) in next.iter_mut().zip(&drive[first..]).zip(halves.iter_mut()) {
+                let x = self.argument(simd, Vector::new(simd, [*next]), Vector::new(simd, [drive]));
+                let [y, excess] = x.begin_tanh();
+                (*next, *half) = (x.lines[0], [y.lines, excess.lines]);
+            }
+            let lines = next.iter_mut().zip(&current[first..]).zip(halves.iter());
+            for (at, ((next, &current), &[y, excess])) in lines.enumerate() {
+                let half = [Vector::new(simd, y), Vector::new(simd, excess)];
+                let activated = Vector::new(simd, [*next]).finish_tanh(half);
+                [*next] = self.blend(simd, activated, Vector::new(simd, [current]), first + at).lines;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn argument<S: Simd, const K: usize>(
+        &self,
+        simd: S,
+        recurrent: Vector<T, S, K>,
+        drive: Vector<T, S, K>,
+    ) -> Vector<T, S, K> {
+        Vector::new(simd, [self.gain; K]).mul_add(recurrent, drive)
+    }
+
+    /// Lines `at..at + K` of the next state, given those of `f(…)` and of the current state.
+    #[inline(always)]
+    fn blend<S: Simd, const K: usize>(
+        &self,
+        simd: S,
+        mut activated: Vector<T, S, K>,
+        current: Vector<T, S, K>,
+        at: usize,
+    ) -> Vector<T, S, K> {
         if !self.squared.is_empty() {
             let mask = Vector::load(simd, &self.squared, at);
-            activated = activated * mask.mul_add(activated, x.constant(1.0) - mask);
+            activated = activated * mask.mul_add(activated, mask.constant(1.0) - mask);
         }
-        let kept = Vector::new(simd, [self.kept; K]) * Vector::load(simd, &buffers.current, at);
-        Vector::new(simd, [self.leak; K]).mul_add(activated, kept).store(&mut buffers.next, at);
+        Vector::new(simd, [self.leak; K]).mul_add(activated, Vector::new(simd, [self.kept; K]) * current)
     }
 }
 
@@ -126,12 +186,19 @@ pub(crate) struct Buffers<T: Real> {
     pub next: Vec<Line<T>>,
     /// `W_in·u + b`, which is constant over the substeps of an input.
     pub drive: Vec<Line<T>>,
+    /// A stretch of half-finished `tanh`s.
+    halves: Vec<[[Line<T>; 1]; 2]>,
 }
 
 impl<T: Real> Buffers<T> {
     pub fn zeros(lines: usize) -> Self {
         let zeros = vec![Line::zero(); lines];
-        Self { current: zeros.clone(), next: zeros.clone(), drive: zeros }
+        Self {
+            current: zeros.clone(),
+            next: zeros.clone(),
+            drive: zeros,
+            halves: vec![[[Line::zero()]; 2]; lines.min(STRETCH)],
+        }
     }
 
     #[inline(always)]

@@ -122,13 +122,7 @@ impl<T: Real> Reservoir<T> {
     #[inline(always)]
     fn substep<S: Simd>(&self, simd: S, buffers: &mut Buffers<T>) {
         self.recurrent.times_into(simd, flatten(&buffers.current), &mut buffers.next);
-        let lines = buffers.next.len();
-        for at in (0..lines / 4).map(|group| 4 * group) {
-            self.rule.update::<S, 4>(simd, Vector::load(simd, &buffers.next, at), at, buffers);
-        }
-        for at in lines - lines % 4..lines {
-            self.rule.update::<S, 1>(simd, Vector::load(simd, &buffers.next, at), at, buffers);
-        }
+        self.rule.update_all(simd, buffers);
         buffers.swap();
     }
 }

@@ -27,8 +27,6 @@ pub enum Op {
     MulAdd,
     Xor,
     And,
-    /// `b` if `a > b`, else `a`: a NaN in `a` survives.
-    AtMost,
     /// `b` if `a < b`, else `a`: a NaN in `a` survives.
     AtLeast,
 }
@@ -57,7 +55,6 @@ macro_rules! impl_element {
                     Op::MulAdd => simd.$mul_add(a, b, c),
                     Op::Xor => simd.$xor(a, b),
                     Op::And => simd.$and(a, b),
-                    Op::AtMost => simd.$select(simd.$less(b, a), b, a),
                     Op::AtLeast => simd.$select(simd.$less(a, b), b, a),
                 }
             }

@@ -16,27 +16,39 @@ impl<T: Real, S: Simd, const K: usize> Vector<T, S, K> {
     /// gives tanh|x| = (s·(E+O) − (E−O)) / (s·(E+O) + (E−O)), which costs one division.
     #[inline(always)]
     pub fn tanh(self) -> Self {
-        let sign = self.apply(Op::And, self.constant(-0.0), self);
-        let size = self.apply(Op::Xor, sign, self).apply(Op::AtMost, self.constant(SATURATION), self);
+        self.finish_tanh(self.begin_tanh())
+    }
 
+    /// The first half of [`tanh`](Self::tanh): y and s − 1.
+    #[inline(always)]
+    pub fn begin_tanh(self) -> [Self; 2] {
+        let size = self.apply(Op::Xor, self.sign(), self).at_most(T::of(SATURATION));
         let rounder = self.constant(T::ROUNDER);
         let rounded = size.mul_add(self.constant(2.0 / LN_2), rounder);
         // The constant's own error grows with k, but the slope of tanh falls much faster.
         let y = (rounded - rounder).mul_add(self.constant(-LN_2 / 2.0), size);
-        let z = y * y;
-        let one = self.constant(1.0);
-        let (odd, even) = if T::PER_LINE == 16 {
-            (y * z.mul_add(self.constant(1.0 / 15.0), one), z.mul_add(self.constant(2.0 / 5.0), one))
-        } else {
-            let odd = z.mul_add(self.constant(1.0 / 495.0), self.constant(4.0 / 33.0));
-            let even = z.mul_add(self.constant(1.0 / 10395.0), self.constant(2.0 / 99.0));
-            ((y * z).mul_add(odd, y), even.mul_add(z, self.constant(5.0 / 11.0)).mul_add(z, one))
-        };
+        [y, rounded.shift_into_exponent() - self.constant(1.0)]
+    }
 
+    /// The second half, given the first.
+    #[inline(always)]
+    pub fn finish_tanh(self, [y, excess]: [Self; 2]) -> Self {
+        let (z, one) = (y * y, y.constant(1.0));
+        let (odd, even) = if T::PER_LINE == 16 {
+            (y * z.mul_add(y.constant(1.0 / 15.0), one), z.mul_add(y.constant(2.0 / 5.0), one))
+        } else {
+            let odd = z.mul_add(y.constant(1.0 / 495.0), y.constant(4.0 / 33.0));
+            let even = z.mul_add(y.constant(1.0 / 10395.0), y.constant(2.0 / 99.0));
+            ((y * z).mul_add(odd, y), even.mul_add(z, y.constant(5.0 / 11.0)).mul_add(z, one))
+        };
         // Numerator n = (s−1)(E+O) + 2·O has no cancellation at k = 0; the denominator is n + 2(E−O).
-        let two = self.constant(2.0);
-        let numerator = (rounded.shift_into_exponent() - one).mul_add(even + odd, odd + odd);
-        (numerator / (even - odd).mul_add(two, numerator)).apply(Op::Xor, sign, self)
+        let numerator = excess.mul_add(even + odd, odd + odd);
+        (numerator / (even - odd).mul_add(y.constant(2.0), numerator)).apply(Op::Xor, self.sign(), self)
+    }
+
+    #[inline(always)]
+    fn sign(self) -> Self {
+        self.apply(Op::And, self.constant(-0.0), self)
     }
 }
 

@@ -79,6 +79,16 @@ impl<T: Real, S: Simd, const K: usize> Vector<T, S, K> {
         self.apply(Op::AtLeast, floor, floor)
     }
 
+    /// Lowers each lane to `ceiling`. NaN stays NaN.
+    #[inline(always)]
+    pub(super) fn at_most(mut self, ceiling: T) -> Self {
+        // This form compiles to one instruction, where pulp's comparison and selection take two.
+        for value in flatten_mut(&mut self.lines) {
+            *value = if ceiling < *value { ceiling } else { *value };
+        }
+        self
+    }
+
     #[inline(always)]
     pub(super) fn shift_into_exponent(mut self) -> Self {
         T::shift_into_exponent(flatten_mut(&mut self.lines));
