@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Result, check_count, check_scale, require};
 
 /// Lines whose half-finished updates wait in the first-level cache.
-const STRETCH: usize = 32;
+const STRETCH: usize = 16;
 
 /// The nonlinearity `f` of the update rule.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! The product with a line of vectors, one in each SIMD lane.
 
+use super::sparse::index_pair;
 use super::{Layout, Packed};
 use crate::Real;
 use crate::simd::{Line, Simd, Vector};
@@ -44,8 +45,10 @@ impl<T: Real> Packed<T> {
         for (weights, columns) in block.scattered.iter().zip(block.columns.chunks_exact(T::PER_LINE)) {
             let mut sources = sums;
             for k in 0..K {
+                let pair = columns[first..first + K].get(k - k % 2..k - k % 2 + 2);
+                let column = pair.map_or(columns[first + k] as usize, |pair| index_pair(pair)[k % 2]);
                 // SAFETY: every stored column is below `self.columns`, the length of `x`.
-                sources.lines[k] = unsafe { *x.get_unchecked(columns[first + k] as usize) };
+                sources.lines[k] = unsafe { *x.get_unchecked(column) };
             }
             sums = Vector::spread(simd, &weights[first..first + K]).mul_add(sources, sums);
         }

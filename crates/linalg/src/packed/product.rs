@@ -2,7 +2,7 @@
 
 use nalgebra::{DMatrixView, DMatrixViewMut};
 
-use super::sparse::Block;
+use super::sparse::{Block, index_pair};
 use super::{Layout, Packed};
 use crate::Real;
 use crate::error::{Result, check_size};
@@ -127,14 +127,6 @@ fn dense_blocks<T: Real, S: Simd, const K: usize>(
         sums = weights.mul_add(Vector::splat(simd, element), sums);
     }
     sums.lines
-}
-
-/// Reads two indices with one load, since loads are what limits the sparse product.
-#[inline(always)]
-fn index_pair(indices: &[u32]) -> [usize; 2] {
-    let pair: u64 = bytemuck::pod_read_unaligned(bytemuck::cast_slice(indices));
-    let (low, high) = (pair as u32 as usize, (pair >> 32) as usize);
-    if cfg!(target_endian = "little") { [low, high] } else { [high, low] }
 }
 
 /// Where the blocks of a product go.

@@ -86,6 +86,14 @@ impl<T: Real> Sparse<T> {
     }
 }
 
+/// Reads two indices with one load, since loads are what limits the sparse product.
+#[inline(always)]
+pub(super) fn index_pair(indices: &[u32]) -> [usize; 2] {
+    let pair: u64 = bytemuck::pod_read_unaligned(bytemuck::cast_slice(indices));
+    let (low, high) = (pair as u32 as usize, (pair >> 32) as usize);
+    if cfg!(target_endian = "little") { [low, high] } else { [high, low] }
+}
+
 /// The entries of each row of each block.
 fn blocks<T: Real>(rows: usize, mut entries: &[Entry<T>]) -> impl Iterator<Item = Vec<&[Entry<T>]>> {
     (0..rows).step_by(T::PER_LINE).map(move |first| {
