@@ -8,6 +8,7 @@ pub mod paper;
 pub mod patterns;
 pub mod peers;
 pub mod progress;
+mod rosenbrock;
 pub mod scaling;
 pub mod statistics;
 mod timing;

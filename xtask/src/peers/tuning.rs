@@ -4,13 +4,11 @@ use std::ops::ControlFlow;
 
 use anyhow::{Result, ensure};
 use echoform::Esn;
-use echoform::bayes::{Optimizer, Space};
 use echoform_tasks::systems::{Flow, Lorenz63, MackeyGlass, Narma};
 use serde_json::json;
 
 use super::{Bench, Case};
-
-const DIMENSIONS: usize = 6;
+use crate::rosenbrock::{self, DIMENSIONS};
 
 const NODES: usize = 100;
 const STEPS: usize = 3000;
@@ -18,21 +16,12 @@ const HELD_OUT: f64 = 0.3;
 /// A peer that has not reached the error in this many trials counts as if it had. echoform has to reach it.
 const PEER_BUDGET: usize = 100;
 
-/// A search of Rosenbrock's function, which costs next to nothing, one trial at a time.
 pub(super) fn optimizer(bench: &mut Bench) -> Result<()> {
     let (budget, seed) = (if bench.quick { 20 } else { 100 }, bench.seed);
-    let mut space = Space::new();
-    let axes = (0..DIMENSIONS).map(|axis| space.linear(&format!("x{axis}"), -2.048..=2.048));
-    let axes = axes.collect::<Result<Vec<_>, _>>()?;
     for (peer, target) in [("scikit-optimize", 100.0), ("egobox", 5.0)] {
         let case = Case { nodes: DIMENSIONS, label: format!("N dimensions, {budget} evaluations"), target };
         let arguments = json!({ "peer": peer, "dimensions": DIMENSIONS, "budget": budget, "seed": seed });
-        bench.compare(case, ("optimizer", "overhead"), arguments, || {
-            Ok(Optimizer::new(space.clone()).seed(seed).minimize(budget, |trial| {
-                let term = |x: f64, y: f64| 100.0 * (y - x * x).powi(2) + (1.0 - x).powi(2);
-                axes.windows(2).map(|pair| term(trial[pair[0]], trial[pair[1]])).sum()
-            })?)
-        })?;
+        bench.compare(case, ("optimizer", "overhead"), arguments, || rosenbrock::search(budget, seed))?;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Time and memory against the nodes N and the parity order n, up to ten times the usual sizes.
+//! Time and memory against the nodes N, the parity order n and the optimizer's trials, up to ten times the usual sizes.
 
 use anyhow::Result;
 use echoform::readout::{Ridge, Solver};
@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::machine::with_peak_bytes;
 use crate::experiment::Run;
 use crate::progress::Progress;
+use crate::rosenbrock;
 use crate::timing::{best_seconds, duration};
 use crate::waves::Waves;
 
@@ -23,6 +24,9 @@ type Job = (&'static str, &'static str, &'static [usize], fn(usize, u64) -> Resu
 const JOBS: &[Job] = &[
     ("one fit, N = 32", "n", ORDERS, |order, seed| parity(order, seed, 1)),
     ("64 evaluations, N = 32", "n", ORDERS, |order, seed| parity(order, seed, 64)),
+    ("optimizer", "trials", &[30, 100, 300, 1000], |trials, seed| {
+        best_seconds(|| rosenbrock::search(trials, seed))
+    }),
     ("build", "N", NODES, |nodes, seed| {
         best_seconds(|| Ok(Waves::new(nodes, 1, 0, seed).reservoir().build(1)?))
     }),
@@ -98,7 +102,7 @@ pub(super) fn report(run: &Run) -> Result<Vec<Row>> {
             .with_all(lines)
             .log_x()
             .log_y()
-            .legend(Corner::LowerRight)
+            .legend(Corner::UpperLeft)
     };
     let panels =
         [panel("Echo state models", "N", "nodes N"), panel("Parity with both symmetries", "n", "order n")];

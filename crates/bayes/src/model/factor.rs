@@ -130,7 +130,10 @@ fn substitute(panel: &[Lanes], columns: &mut [Lanes]) {
     for row in 0..WIDTH {
         let solved = (rows[row] - sums[row]) * diagonal[row].0[row];
         rows[row] = solved;
-        #[expect(clippy::needless_range_loop, reason = "plain indices unroll, and keep the sums in registers")]
+        #[expect(
+            clippy::needless_range_loop,
+            reason = "plain indices unroll, and keep the sums in registers"
+        )]
         for later in row + 1..WIDTH {
             sums[later] += solved * diagonal[row].0[later];
         }
