@@ -61,6 +61,7 @@ pub enum Error {
 /// The result of a fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+#[inline]
 pub(crate) fn check_size(what: &'static str, expected: usize, found: usize) -> Result<()> {
     if expected == found { Ok(()) } else { Err(Error::Size { what, expected, found }) }
 }

@@ -55,6 +55,7 @@ pub(crate) fn require(holds: bool, name: &'static str, value: f64, allowed: &'st
     if holds { Ok(()) } else { Err(Error::Parameter { name, value, allowed }) }
 }
 
+#[inline]
 pub(crate) fn check_size(what: &'static str, expected: usize, found: usize) -> Result<()> {
     if expected == found { Ok(()) } else { Err(Error::Size { what, expected, found }) }
 }

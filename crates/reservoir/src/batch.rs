@@ -61,10 +61,9 @@ impl<T: Real> Batch<T> {
         let lines = first.nodes().next_multiple_of(GROUP);
         let own_inputs = (count > 1).then(|| {
             let mut weights = vec![Line::zero(); lines * (first.inputs() + 1)];
-            for lane in 0..T::PER_LINE {
-                let bias =
-                    (0..).zip(of_lane(lane).bias()).map(|(node, &value)| (node, first.inputs(), value));
-                for (node, channel, value) in of_lane(lane).input.entries().chain(bias) {
+            for (lane, candidate) in (0..T::PER_LINE).map(of_lane).enumerate() {
+                let bias = (0..).zip(candidate.bias()).map(|(node, &value)| (node, first.inputs(), value));
+                for (node, channel, value) in candidate.input.entries().chain(bias) {
                     weights[channel * lines + node][lane] = value;
                 }
             }

@@ -77,6 +77,7 @@ pub(crate) fn check_count(name: &'static str, value: usize) -> Result<()> {
     require((1..=1_000_000).contains(&value), name, value as f64, "from 1 to 1,000,000")
 }
 
+#[inline]
 pub(crate) fn check_size(what: &'static str, expected: usize, found: usize) -> Result<()> {
     if expected == found { Ok(()) } else { Err(Error::Size { what, expected, found }) }
 }

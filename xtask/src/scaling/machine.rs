@@ -13,14 +13,18 @@ const LINES: usize = 24 << 16;
 
 /// The time of one multiply-add of a line, with nothing else to do.
 pub fn multiply_add_seconds() -> Result<f64> {
-    Ok(best_seconds(|| Ok(Arch::new().dispatch(MultiplyAdds)))? / LINES as f64)
+    Ok(seconds(|| MultiplyAdds)? / LINES as f64)
 }
 
 /// The time to read `bytes` bytes again, from whichever cache holds them.
 pub fn read_seconds(bytes: usize) -> Result<f64> {
     let lines = vec![Line::splat(1.0); bytes.div_ceil(size_of::<Line<f64>>())];
     let passes = LINES.div_ceil(lines.len());
-    Ok(best_seconds(|| Ok(Arch::new().dispatch(Reads { lines: &lines, passes })))? / passes as f64)
+    Ok(seconds(|| Reads { lines: &lines, passes })? / passes as f64)
+}
+
+fn seconds<K: WithSimd>(kernel: impl Fn() -> K) -> Result<f64> {
+    best_seconds(|| Ok(Arch::new().dispatch(kernel())))
 }
 
 /// The result of `work`, and the most memory that the process held meanwhile. Only Linux tells that.

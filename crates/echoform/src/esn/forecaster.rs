@@ -1,7 +1,7 @@
 use echoform_readout::Readout;
 use nalgebra::{DMatrix, DMatrixView};
 
-use super::lanes::{Job, run_jobs};
+use super::jobs::{Job, run_jobs};
 use super::{
     Esn, EsnSpec, EsnState, Regressor, Series, check_room, check_series, checked, copy_step, no_inputs,
     series_of, zeros,

@@ -19,6 +19,7 @@ pub(super) enum Memory {
 pub(super) struct Copies {
     count: usize,
     stacks: Vec<Stack>,
+    input: Vec<Line<f64>>,
     features: Vec<Line<f64>>,
 }
 
@@ -27,7 +28,8 @@ impl Memory {
     pub fn new(esn: &Esn) -> Self {
         if let count @ 1.. = esn.images.len() {
             let stacks = vec![Stack::new(esn); count.div_ceil(LANES)];
-            return Self::Copies(Copies { count, stacks, features: vec![Line::zero(); esn.width()] });
+            let [input, features] = [esn.inputs(), esn.width()].map(|count| vec![Line::zero(); count]);
+            return Self::Copies(Copies { count, stacks, input, features });
         }
         let layers = esn.reservoirs().iter().map(Reservoir::state).collect();
         let mut memory = Self::Single { layers, history: vec![0.0; esn.delays.history()] };
@@ -45,7 +47,9 @@ impl Memory {
                     && history.len() == esn.delays.history()
                     && sizes.eq(esn.reservoirs().iter().map(Reservoir::nodes))
             }
-            Self::Copies(copies) => copies.count == esn.images.len() && copies.stacks[0].runs(esn),
+            Self::Copies(Copies { count, stacks, input, .. }) => {
+                (*count, input.len()) == (esn.images.len(), esn.inputs()) && stacks[0].runs(esn)
+            }
         }
     }
 
@@ -89,12 +93,12 @@ impl Copies {
     pub fn step(&mut self, esn: &Esn, input: &[f64], features: &mut [f64]) -> Result<()> {
         let groups = esn.images.chunks(LANES).zip(features.chunks_mut(LANES * esn.width()));
         for (stack, (images, features)) in self.stacks.iter_mut().zip(groups) {
-            for (channel, line) in stack.input.iter_mut().enumerate() {
+            for (channel, line) in self.input.iter_mut().enumerate() {
                 line.iter_mut()
                     .zip(images)
                     .for_each(|(value, action)| *value = action.image(channel, |source| input[source]));
             }
-            stack.step(esn, &mut self.features)?;
+            stack.step(esn, &self.input, &mut self.features)?;
             for (lane, features) in features.chunks_exact_mut(esn.width()).enumerate() {
                 features.iter_mut().zip(&self.features).for_each(|(feature, line)| *feature = line[lane]);
             }

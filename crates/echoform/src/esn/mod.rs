@@ -27,6 +27,7 @@ mod classifier;
 mod file;
 mod fit;
 mod forecaster;
+mod jobs;
 mod lanes;
 mod learner;
 mod memory;

@@ -6,7 +6,7 @@ use echoform_linalg::simd::{Line, flatten, flatten_mut};
 use echoform_readout::Pooling;
 use nalgebra::DMatrix;
 
-use super::lanes::{Lanes, in_groups};
+use super::lanes::{Lanes, block_steps, in_groups};
 use super::{Esn, Series, check_room, in_sequence};
 use crate::Result;
 use crate::error::check_finite;
@@ -15,7 +15,7 @@ use crate::error::check_finite;
 pub(super) fn pool(esn: &Esn, pooling: Pooling, sequences: &[Series]) -> Result<DMatrix<f64>> {
     let height = pooling.parts()? * esn.features();
     check_room(height, sequences.len())?;
-    let samples = in_groups(sequences, Series::ncols, |group| pool_group(esn, pooling, group))?;
+    let samples = in_groups(esn, sequences, Series::ncols, |lanes, group| pool_group(lanes, pooling, group))?;
     let samples = DMatrix::from_vec(height, sequences.len(), samples.concat());
     for index in 0..sequences.len() {
         check_finite("the pooled feature", samples.columns(index, 1), 0).map_err(in_sequence(index))?;
@@ -23,21 +23,18 @@ pub(super) fn pool(esn: &Esn, pooling: Pooling, sequences: &[Series]) -> Result<
     Ok(samples)
 }
 
-fn pool_group(esn: &Esn, pooling: Pooling, group: &[&Series]) -> Result<Vec<Vec<f64>>> {
-    let (mut lanes, mut sums) = (Lanes::new(esn), vec![Line::<f64>::zero(); esn.features()]);
+fn pool_group(lanes: &mut Lanes, pooling: Pooling, group: &[&Series]) -> Result<Vec<Vec<f64>>> {
+    lanes.reset();
+    let mut sums = vec![Line::<f64>::zero(); lanes.features.len()];
     let mut parts: Vec<_> =
         group.iter().map(|sequence| pooling.ranges(sequence.ncols()).peekable()).collect();
     let mut samples = vec![Vec::new(); group.len()];
-    for step in 0..group[0].ncols() {
-        lanes.input.fill(Line::zero());
-        for (lane, sequence) in group.iter().enumerate().take_while(|(_, sequence)| step < sequence.ncols()) {
-            lanes
-                .input
-                .iter_mut()
-                .enumerate()
-                .for_each(|(channel, line)| line[lane] = sequence[(channel, step)]);
+    let (steps, block) = (group[0].ncols(), block_steps(lanes.esn.inputs()));
+    for step in 0..steps {
+        if step.is_multiple_of(block) {
+            lanes.load(group.iter().map(|&&sequence| sequence), step..steps.min(step + block));
         }
-        lanes.step()?;
+        lanes.step(step % block)?;
         flatten_mut(&mut sums)
             .iter_mut()
             .zip(flatten(&lanes.features))

@@ -2,7 +2,7 @@ use echoform_readout::Readout;
 use nalgebra::{DMatrix, DMatrixView};
 
 use super::circuit::Circuit;
-use super::lanes::{Job, run_jobs};
+use super::jobs::{Job, run_jobs};
 use super::warm_up::WarmUp;
 use super::{
     Esn, EsnSpec, EsnState, Series, check_pairs, check_room, check_series, checked, copy_step, in_sequence,

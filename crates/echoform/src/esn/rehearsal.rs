@@ -6,7 +6,7 @@ use echoform_readout::{Readout, RidgeFamily};
 use nalgebra::DMatrix;
 
 use super::circuit::Circuit;
-use super::lanes::{Job, run_jobs};
+use super::jobs::{Job, run_jobs};
 use super::stack::LANES;
 use super::tied::Tied;
 use super::{Scaling, Series, zeros};

@@ -1,6 +1,7 @@
 //! Bringing each channel to a size near 1.
 
 use echoform_linalg::Moments;
+use echoform_linalg::simd::{Arch, Line, Simd, WithSimd};
 use echoform_readout::Readout;
 use nalgebra::DMatrixView;
 use serde::{Deserialize, Serialize};
@@ -113,7 +114,7 @@ impl Scaling {
         &self.scale
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(&self, channel: usize, value: f64) -> f64 {
         (value - self.offset[channel]) / self.scale[channel]
     }
@@ -122,6 +123,11 @@ impl Scaling {
     #[inline]
     pub(super) fn apply(&self, sample: &mut [f64]) {
         sample.iter_mut().enumerate().for_each(|(channel, value)| *value = self.of(channel, *value));
+    }
+
+    /// Scales consecutive samples that have one line per channel.
+    pub(super) fn apply_lanes(&self, samples: &mut [Line<f64>]) {
+        Arch::new().dispatch(ApplyLanes(self, samples));
     }
 
     /// These channels, then those of `other`.
@@ -143,6 +149,25 @@ impl Scaling {
     /// Turns a readout that was trained on scaled targets into one for the targets themselves.
     pub(super) fn undo(&self, readout: &Readout) -> Result<Readout> {
         Ok(readout.rescaled(&self.scale, &self.offset)?)
+    }
+}
+
+struct ApplyLanes<'a>(&'a Scaling, &'a mut [Line<f64>]);
+
+impl WithSimd for ApplyLanes<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let Self(scaling, samples) = self;
+        for (line, channel) in samples.iter_mut().zip((0..scaling.channels()).cycle()) {
+            // A copy cannot overlap the scaling's own values, so this vectorises.
+            let mut scaled = *line;
+            for value in scaled.iter_mut() {
+                *value = scaling.of(channel, *value);
+            }
+            *line = scaled;
+        }
     }
 }
 

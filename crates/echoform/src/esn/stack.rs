@@ -12,8 +12,6 @@ pub(super) const LANES: usize = 8;
 pub(super) struct Stack {
     batches: Vec<Batch>,
     history: Vec<Line<f64>>,
-    /// The next scaled input.
-    pub input: Vec<Line<f64>>,
 }
 
 impl Stack {
@@ -23,10 +21,14 @@ impl Stack {
         let mut stack = Self {
             batches: esn.reservoirs().iter().map(batch).collect(),
             history: vec![Line::zero(); esn.delays.history()],
-            input: vec![Line::zero(); esn.inputs()],
         };
-        stack.memory_mut().zip(&esn.rest).for_each(|(line, &value)| *line = Line::splat(value));
+        stack.reset(esn);
         stack
+    }
+
+    /// Puts every lane at rest.
+    pub fn reset(&mut self, esn: &Esn) {
+        self.memory_mut().zip(&esn.rest).for_each(|(line, &value)| *line = Line::splat(value));
     }
 
     /// The nodes of each reservoir, then the past inputs.
@@ -40,19 +42,20 @@ impl Stack {
 
     /// Whether it holds this pipeline's weights, as it must, since it runs them itself.
     pub fn runs(&self, esn: &Esn) -> bool {
-        (self.history.len(), self.input.len()) == (esn.delays.history(), esn.inputs())
+        self.history.len() == esn.delays.history()
             && self.batches.iter().map(Batch::reservoir).eq(esn.reservoirs())
     }
 
-    /// Takes in `input`, and writes the features.
-    pub fn step(&mut self, esn: &Esn, features: &mut [Line<f64>]) -> Result<()> {
-        let (mut heard, mut at) = (&self.input[..], 0);
+    /// Takes in the scaled `input`, and writes the features.
+    #[inline]
+    pub fn step(&mut self, esn: &Esn, input: &[Line<f64>], features: &mut [Line<f64>]) -> Result<()> {
+        let (mut heard, mut at) = (input, 0);
         for batch in &mut self.batches {
             batch.step(heard)?;
             heard = batch.states();
             features[at..][..heard.len()].copy_from_slice(heard);
             at += heard.len();
         }
-        esn.finish::<LANES>(flatten_mut(&mut self.history), flatten(&self.input), flatten_mut(features))
+        esn.finish::<LANES>(flatten_mut(&mut self.history), flatten(input), flatten_mut(features))
     }
 }

@@ -4,7 +4,7 @@ use echoform_readout::Readout;
 use nalgebra::DMatrix;
 
 use super::circuit::Circuit;
-use super::lanes::{Job, run_jobs};
+use super::jobs::{Job, run_jobs};
 use super::stack::LANES;
 use super::{EsnSpec, Series};
 use crate::Result;

@@ -18,6 +18,7 @@ fn the_lanes_pool_each_sequence_as_if_it_ran_alone() {
     let (mut sequences, labels) = periods(21, 1);
     sequences[4] = sequences[4].columns(0, 1).into();
     sequences[5] = sequences[5].columns(0, 6).into();
+    sequences[6] = crate::noise(2, 300, 1);
     for pooling in [Pooling::Last, Pooling::Mean, Pooling::Both, Pooling::Segments(4), Pooling::Segments(9)] {
         for spec in recipes() {
             let model = spec.pooling(pooling).penalty(0.1).fit_classifier(&sequences, &labels).unwrap();

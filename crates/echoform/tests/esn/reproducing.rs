@@ -10,7 +10,9 @@ use crate::{noise, periods, product_task, recipes, waves};
 #[test]
 fn whole_chunked_stepped_and_batched_runs_agree() {
     let (inputs, targets) = product_task(900);
-    let sequences: Vec<_> = (0..19).map(|seed| noise(2, seed * 37 % 50, seed as u64)).collect();
+    // Some are longer than a block of the lanes.
+    let sequences: Vec<_> = (0..19).map(|seed| noise(2, seed * 37 % 400, seed as u64)).collect();
+    let padded: Vec<_> = sequences.iter().map(|sequence| sequence.clone().insert_row(2, 9.0)).collect();
     for spec in recipes().into_iter().flat_map(|spec| [spec.clone().feedback(true).penalty(1.0), spec]) {
         let model = spec.fit_regressor(&inputs, &targets).unwrap();
         let (whole, mut state) = (model.predict(&inputs).unwrap(), model.state());
@@ -20,6 +22,7 @@ fn whole_chunked_stepped_and_batched_runs_agree() {
         }
         let alone: Vec<_> = sequences.iter().map(|sequence| model.predict(sequence).unwrap()).collect();
         assert_eq!(model.predict_many(&sequences).unwrap(), alone);
+        assert_eq!(model.predict_many(padded.iter().map(|padded| padded.rows(0, 2))).unwrap(), alone);
         assert!(model.predict_many(sequences.iter().rev()).unwrap().iter().eq(alone.iter().rev()));
     }
 }

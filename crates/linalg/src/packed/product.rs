@@ -72,15 +72,18 @@ impl<T: Real> Packed<T> {
                 return;
             }
         };
-        for block in (0..blocks / BLOCKS).map(|group| group * BLOCKS) {
+        // A last block alone would take as long as a whole group, so it joins the one before.
+        let last = if blocks % BLOCKS == 1 { blocks.min(BLOCKS + 1) } else { blocks % BLOCKS };
+        for block in (0..blocks - last).step_by(BLOCKS) {
             product.set(block, dense_blocks::<T, S, BLOCKS>(simd, values, block, x));
         }
-        let block = blocks - blocks % BLOCKS;
-        match blocks % BLOCKS {
+        let block = blocks - last;
+        match last {
             0 => {}
             1 => product.set(block, dense_blocks::<T, S, 1>(simd, values, block, x)),
             2 => product.set(block, dense_blocks::<T, S, 2>(simd, values, block, x)),
-            _ => product.set(block, dense_blocks::<T, S, 3>(simd, values, block, x)),
+            3 => product.set(block, dense_blocks::<T, S, 3>(simd, values, block, x)),
+            _ => product.set(block, dense_blocks::<T, S, { BLOCKS + 1 }>(simd, values, block, x)),
         }
     }
 }
@@ -161,6 +164,10 @@ struct Unpadded<'a, T>(&'a mut [T]);
 impl<T: Real> Blocks<T> for Unpadded<'_, T> {
     #[inline(always)]
     fn set<const K: usize>(&mut self, first: usize, lines: [Line<T>; K]) {
+        #[expect(
+            clippy::needless_range_loop,
+            reason = "plain indices unroll, and keep the lines in registers"
+        )]
         for k in 0..K {
             let (rest, line) = (&mut self.0[(first + k) * T::PER_LINE..], lines[k]);
             match rest.get_mut(..T::PER_LINE) {
@@ -195,6 +202,10 @@ impl<T: Real> WithSimd for Multiply<'_, '_, '_, T> {
                 let mut sums = Vector::<T, S, VECTORS>::splat(simd, T::zero());
                 for (at, &weights) in weights.iter().enumerate() {
                     let mut elements = sums;
+                    #[expect(
+                        clippy::needless_range_loop,
+                        reason = "plain indices unroll, and keep the lines in registers"
+                    )]
                     for k in 0..VECTORS {
                         // SAFETY: each column was cut to the length of `weights`.
                         let element = unsafe { *columns[k].get_unchecked(at) };

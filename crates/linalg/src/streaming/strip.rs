@@ -102,6 +102,10 @@ fn add_tiles<S: Simd, const TILES: usize, const COLUMNS: usize>(
     let mut sums = [Vector::<f64, S, TILES>::splat(simd, 0.0); COLUMNS];
     for (sample, factors) in columns.iter().enumerate() {
         let mut values = sums[0];
+        #[expect(
+            clippy::needless_range_loop,
+            reason = "plain indices unroll, and keep the lines in registers"
+        )]
         for tile in 0..TILES {
             values.lines[tile] = rows[tile][sample];
         }

@@ -1,0 +1,77 @@
+//! Many runs of a trained model, through the lanes.
+
+use echoform_linalg::simd::Line;
+use echoform_readout::Readout;
+use nalgebra::DMatrix;
+
+use super::lanes::{Lanes, block_steps, in_groups};
+use super::{Esn, Series};
+use crate::Result;
+
+/// One run of a trained model. Any pipeline input that `given` lacks is the model's last output.
+pub(super) struct Job<'a> {
+    /// The [values](super::EsnState::values) of the state to start from.
+    pub start: &'a [f64],
+    pub given: Series<'a>,
+    /// The steps before the outputs are kept.
+    pub unrecorded: usize,
+    pub recorded: usize,
+}
+
+impl Job<'_> {
+    fn steps(&self) -> usize {
+        self.unrecorded + self.recorded
+    }
+
+    /// The first step at which an input is fed back, if it is below [`steps`](Self::steps).
+    fn first_fed(&self, inputs: usize) -> usize {
+        if self.given.nrows() == inputs { self.given.ncols() } else { 0 }
+    }
+}
+
+/// The recorded outputs of each job, unchecked.
+pub(super) fn run_jobs(esn: &Esn, readout: &Readout, jobs: &[Job]) -> Result<Vec<DMatrix<f64>>> {
+    in_groups(esn, jobs, Job::steps, |lanes, group| run_group(lanes, readout, group))
+}
+
+fn run_group(lanes: &mut Lanes, readout: &Readout, jobs: &[&Job]) -> Result<Vec<DMatrix<f64>>> {
+    let (inputs, outputs, steps) = (lanes.esn.inputs(), readout.outputs(), jobs[0].steps());
+    let block = block_steps(inputs.max(outputs)).min(steps).max(1);
+    // The outputs of the step before a block, and then those of the block.
+    let mut latest = vec![Line::zero(); (block + 1) * outputs];
+    for (at, line) in lanes.memory().chain(&mut latest[..outputs]).enumerate() {
+        line.iter_mut().zip(jobs).for_each(|(value, job)| *value = job.start[at]);
+    }
+    let closed = jobs.iter().map(|job| job.first_fed(inputs)..job.steps()).filter(|fed| !fed.is_empty());
+    let first_fed = closed.map(|fed| fed.start).min().unwrap_or(steps);
+    // While every input is given and no output is kept, the readout has nothing to do.
+    let first_read = jobs.iter().map(|job| job.unrecorded).fold(first_fed.saturating_sub(1), usize::min);
+    let mut records: Vec<_> = jobs.iter().map(|job| DMatrix::zeros(outputs, job.recorded)).collect();
+    for first in (0..steps).step_by(block) {
+        let end = steps.min(first + block);
+        lanes.load(jobs.iter().map(|job| job.given), first..end);
+        for (at, step) in (first..end).enumerate() {
+            let (last, next) = latest[at * outputs..][..2 * outputs].split_at_mut(outputs);
+            for (lane, job) in jobs.iter().enumerate().take_while(|_| step >= first_fed) {
+                let given = if step < job.given.ncols() { job.given.nrows() } else { 0 };
+                for (channel, line) in (given..inputs).rev().zip(last.iter().rev()) {
+                    lanes.feed(at, channel, lane, line[lane]);
+                }
+            }
+            lanes.step(at)?;
+            if step >= first_read {
+                readout.apply_lanes(&lanes.features, next)?;
+            }
+        }
+        for (lane, (job, record)) in jobs.iter().zip(&mut records).enumerate() {
+            let kept = first.max(job.unrecorded)..end.min(job.steps());
+            if !kept.is_empty() {
+                let values = &mut record.as_mut_slice()[(kept.start - job.unrecorded) * outputs..];
+                let lines = &latest[(kept.start - first + 1) * outputs..][..kept.len() * outputs];
+                values.iter_mut().zip(lines).for_each(|(value, line)| *value = line[lane]);
+            }
+        }
+        latest.copy_within(block * outputs.., 0);
+    }
+    Ok(records)
+}
