@@ -98,10 +98,13 @@ pub(super) fn report(run: &Run) -> Result<Vec<Row>> {
             Series::line(job.iter().map(|row| (row.size as f64, row.seconds))).label(&job[0].job)
         };
         let lines = jobs().filter(|job| job[0].variable == variable).map(line);
+        let seconds = || rows.iter().filter(|row| row.variable == variable).map(|row| row.seconds);
         Panel::new(title, label, "seconds on one thread")
             .with_all(lines)
             .log_x()
             .log_y()
+            // The legend needs room above the lines.
+            .y_range(seconds().fold(f64::MAX, f64::min) / 2.0, seconds().fold(0.0, f64::max) * 100.0)
             .legend(Corner::UpperLeft)
     };
     let panels =
