@@ -165,8 +165,68 @@ pub enum Error {
     Readout(#[from] echoform_readout::Error),
 }
 
+/// What sort of fault an [`Error`] is, for callers that map errors onto their own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A setting or an argument is out of range, or settings do not go together.
+    Parameter,
+    /// The data has the wrong shape, is too short, or holds a value that cannot be used.
+    Data,
+    /// Nothing has that name.
+    UnknownName,
+    /// A closed loop or a free run left the range of its data.
+    Diverged,
+    /// The model could not learn what it was given.
+    NotLearnt,
+    /// A value overflowed, or a factorisation or an iteration failed.
+    Numerical,
+    /// The system could not read or write.
+    Io,
+    /// A file is damaged, newer, or of another kind.
+    File,
+}
+
+impl Error {
+    /// What sort of fault this is, in whichever crate it arose.
+    pub fn kind(&self) -> ErrorKind {
+        use ErrorKind::*;
+        use {echoform_bayes::Error as B, echoform_conceptor::Error as C, echoform_linalg::Error as L};
+        use {echoform_readout::Error as O, echoform_reservoir::Error as R};
+        match self {
+            Self::Pattern { cause, .. } | Self::Sequence { cause, .. } => cause.kind(),
+            Self::Reservoir(R::Sequence { cause, .. }) => Self::Reservoir(*cause.clone()).kind(),
+            Self::Linalg(cause)
+            | Self::Reservoir(R::Linalg(cause))
+            | Self::Readout(O::Linalg(cause))
+            | Self::Conceptor(C::Linalg(cause)) => match cause {
+                L::Overflow(_) | L::NotPositiveDefinite | L::NotConverged(_) => Numerical,
+                L::Penalty(_) | L::TooLarge { .. } => Parameter,
+                _ => Data,
+            },
+            Self::Size { .. } | Self::Empty(_) | Self::NonFinite { .. } | Self::TooShort { .. } => Data,
+            Self::Reservoir(R::Size { .. } | R::NonFinite { .. }) => Data,
+            Self::Readout(O::Size { .. } | O::NonFinite { .. } | O::NoSamples) => Data,
+            Self::Conceptor(C::UnknownName(_)) | Self::Search(B::UnknownName { .. }) => UnknownName,
+            Self::Diverged { .. } | Self::Unbounded { .. } => Diverged,
+            Self::DoesNotFit { .. } | Self::Search(B::NoSuccess { .. }) => NotLearnt,
+            Self::Reservoir(R::Overflow { .. }) | Self::Readout(O::IllConditioned(_)) => Numerical,
+            Self::Conceptor(C::Overflow(_)) => Numerical,
+            Self::Io { .. } | Self::Search(B::Io { .. }) => Io,
+            Self::File { .. } | Self::Search(B::Format { .. }) | Self::Conceptor(C::Damaged(_)) => File,
+            Self::Conceptor(C::Parameter { .. } | C::DuplicateName(_) | C::NoActiveConceptor) => Parameter,
+            Self::Conceptor(_) => Data,
+            _ => Parameter,
+        }
+    }
+}
+
 /// The result of a fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+pub(crate) fn in_sequence(index: usize) -> impl Fn(Error) -> Error {
+    move |cause| Error::Sequence { index, cause: Box::new(cause) }
+}
 
 pub(crate) fn require(holds: bool, name: &'static str, value: f64, allowed: &'static str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Parameter { name, value, allowed }) }

@@ -16,6 +16,7 @@ mod packed;
 #[cfg(feature = "radius")]
 mod radius;
 mod real;
+mod signal;
 #[doc(hidden)]
 pub mod simd;
 mod streaming;
@@ -26,5 +27,6 @@ pub use packed::Packed;
 #[cfg(feature = "radius")]
 pub use radius::spectral_radius;
 pub use real::{Real, all_finite, contiguous, first_non_finite, share_of};
+pub use signal::{Columns, Signal};
 pub use simd::{Line, tanh_in_place};
 pub use streaming::{Gram, Moments, RidgePath, StreamingQr};

@@ -34,6 +34,7 @@ mod run;
 mod spec;
 mod state;
 mod topology;
+mod update;
 mod wiring;
 
 pub use batch::Batch;
@@ -48,4 +49,5 @@ pub use reservoir::Reservoir;
 pub use spec::{Bias, ReservoirSpec};
 pub use state::State;
 pub use topology::Topology;
+pub use update::UpdateRule;
 pub use wiring::WiringCache;

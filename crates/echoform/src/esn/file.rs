@@ -10,7 +10,7 @@ use super::warm_up::WarmUp;
 use super::{Classifier, ClassifierState, Esn, EsnSpec, EsnState, Forecaster, Learner, Regressor, Scaling};
 use crate::Result;
 use crate::error::{check_size, require};
-use crate::file::{ReadoutFile, ReservoirFile, load, save};
+use crate::file::{ReadoutFile, ReservoirFile, Stored, load, save, save_and_load};
 use crate::symmetry::Action;
 
 /// A user's own reservoir inside a recipe.
@@ -80,7 +80,7 @@ impl PipelineFile {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct RegressorFile {
+pub(crate) struct RegressorFile {
     pipeline: PipelineFile,
     targets: ScalingFile,
     feedback: bool,
@@ -152,7 +152,7 @@ impl ForecasterFile {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct ClassifierFile {
+pub(crate) struct ClassifierFile {
     pipeline: PipelineFile,
     pooling: Pooling,
     readout: ReadoutFile,
@@ -205,31 +205,46 @@ impl ClassifierFile {
     }
 }
 
+/// A model with a run in progress.
+struct Running<M, S>(M, S);
+
 macro_rules! files {
     ($($model:ident, $state:ident, $file:ident, $kind:literal;)*) => {$(
-        impl $model {
-            #[doc = concat!("Writes a model file of kind `", $kind, "`, in one step.")]
-            ///
-            /// # Errors
-            /// If the file cannot be written. Any old file is then left whole.
-            pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-                save::<f64>(path.as_ref(), $kind, &$file::new(self, None)?)
+        impl Stored for $model {
+            const KIND: &'static str = $kind;
+            type File = $file;
+
+            fn to_file(&self) -> Result<impl Serialize> {
+                $file::new(self, None)
             }
+
+            fn from_file(file: $file) -> Result<Self> {
+                Ok(file.restore()?.0)
+            }
+        }
+
+        impl Stored for Running<$model, $state> {
+            const KIND: &'static str = $kind;
+            type File = $file;
+
+            fn to_file(&self) -> Result<impl Serialize> {
+                $file::new(&self.0, Some(&self.1))
+            }
+
+            fn from_file(file: $file) -> Result<Self> {
+                file.restore().map(|(model, state)| Self(model, state))
+            }
+        }
+
+        impl $model {
+            save_and_load!();
 
             /// As [`save`](Self::save), with a run in progress.
             ///
             /// # Errors
             /// As [`save`](Self::save), or if `state` is another model's.
             pub fn save_with_state(&self, path: impl AsRef<Path>, state: &$state) -> Result<()> {
-                save::<f64>(path.as_ref(), $kind, &$file::new(self, Some(state))?)
-            }
-
-            /// Reads what [`save`](Self::save) wrote.
-            ///
-            /// # Errors
-            /// If the file cannot be read, or is truncated, edited, newer or of another kind.
-            pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-                Ok(Self::load_with_state(path)?.0)
+                save(path.as_ref(), &Running(self.clone(), state.clone()))
             }
 
             /// As [`load`](Self::load), with the saved run, or one at rest if none was saved.
@@ -237,7 +252,7 @@ macro_rules! files {
             /// # Errors
             /// As [`load`](Self::load).
             pub fn load_with_state(path: impl AsRef<Path>) -> Result<(Self, $state)> {
-                load::<f64, _, _>(path.as_ref(), $kind, $file::restore)
+                load(path.as_ref()).map(|Running::<Self, $state>(model, state)| (model, state))
             }
         }
     )*};
@@ -251,7 +266,7 @@ files! {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct LearnerFile {
+pub(crate) struct LearnerFile {
     pipeline: PipelineFile,
     targets: ScalingFile,
     feedback: bool,
@@ -263,13 +278,12 @@ struct LearnerFile {
     state: Vec<f64>,
 }
 
-impl Learner {
-    /// Writes a model file of kind `learner`, with the state and all that has been learnt, in one step.
-    ///
-    /// # Errors
-    /// If the file cannot be written. Any old file is then left whole.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let file = LearnerFile {
+impl Stored for Learner {
+    const KIND: &'static str = "learner";
+    type File = LearnerFile;
+
+    fn to_file(&self) -> Result<impl Serialize> {
+        Ok(LearnerFile {
             pipeline: PipelineFile::new(self.esn()),
             targets: ScalingFile::new(&self.circuit.targets),
             feedback: self.circuit.feedback,
@@ -278,21 +292,18 @@ impl Learner {
             washout: self.washout,
             recipe: self.spec.clone(),
             state: self.state.values(),
-        };
-        save::<f64>(path.as_ref(), "learner", &file)
-    }
-
-    /// Reads what [`save`](Self::save) wrote.
-    ///
-    /// # Errors
-    /// If the file cannot be read, or is truncated, edited, newer or of another kind.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        load::<f64, _, _>(path.as_ref(), "learner", |file: LearnerFile| {
-            file.recipe.validate()?;
-            let circuit = Circuit::new(file.pipeline.restore()?, file.targets.restore()?, file.feedback)?;
-            let online = file.rls.resume(circuit.esn.features(), circuit.outputs(), &file.factor)?;
-            let mut learner = Self::new(file.recipe, circuit, online, file.washout);
-            learner.state.restore(&file.state).map(|()| learner)
         })
     }
+
+    fn from_file(file: LearnerFile) -> Result<Self> {
+        file.recipe.validate()?;
+        let circuit = Circuit::new(file.pipeline.restore()?, file.targets.restore()?, file.feedback)?;
+        let online = file.rls.resume(circuit.esn.features(), circuit.outputs(), &file.factor)?;
+        let mut learner = Self::new(file.recipe, circuit, online, file.washout);
+        learner.state.restore(&file.state).map(|()| learner)
+    }
+}
+
+impl Learner {
+    save_and_load!();
 }

@@ -56,7 +56,7 @@ impl FirstPass {
         let bounded = circuit.esn.reservoirs().iter().all(|reservoir| {
             matches!(reservoir.dynamics().activation, Activation::Tanh | Activation::Sigmoid)
         });
-        if bounded && spec.delays.degree == 1 && spec.scale != Scale::Raw {
+        if bounded && spec.delays.degree == 1 && matches!(spec.scale, Scale::Standard | Scale::Uncentred) {
             // No node passes 1, and each scaled input has a mean square of 1 before the noise.
             ridge = ridge
                 .for_energy(self.steps as f64 * circuit.esn.features() as f64 * (1.0 + spec.noise).powi(2));

@@ -3,13 +3,13 @@
 use echoform_linalg::Moments;
 use echoform_linalg::simd::{Arch, Line, Simd, WithSimd};
 use echoform_readout::Readout;
-use nalgebra::DMatrixView;
+use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
-use super::{Series, check_series};
-use crate::Result;
 use crate::error::{check_size, require};
+use crate::input::check_series;
 use crate::symmetry::Action;
+use crate::{Real, Result, Signal};
 
 /// How a [`Scaling`] is learnt from training data.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +21,10 @@ pub enum Scale {
     Standard,
     /// To a root mean square of 1, with no shift, which keeps a symmetry of sign.
     Uncentred,
+    /// From its range onto [0, 1].
+    Range,
+    /// From its range onto [−1, 1].
+    CentredRange,
     /// Not at all.
     Raw,
 }
@@ -68,11 +72,20 @@ impl Scaling {
     ///
     /// # Errors
     /// If a value is not finite, or there are more than 1,000,000 channels.
-    pub fn learn<'a>(scale: Scale, samples: impl Into<DMatrixView<'a, f64>>) -> Result<Self> {
-        let samples = samples.into();
-        let mut survey = Survey::new(samples.nrows())?;
-        survey.push("the value", samples)?;
+    pub fn learn<'a>(scale: Scale, samples: impl Into<Signal<'a>>) -> Result<Self> {
+        Self::of_all(scale, &[samples.into().oriented(None).columns().view()])
+    }
+
+    /// Learns from the steps of several series together.
+    pub(crate) fn of_all<T: Real>(scale: Scale, series: &[DMatrixView<T>]) -> Result<Self> {
+        let mut survey = Survey::new(series.first().map_or(0, |first| first.nrows()))?;
+        series.iter().try_for_each(|&one| survey.push("the value", one))?;
         survey.scaling(scale)
+    }
+
+    /// A scaled copy of a series with as many channels.
+    pub(crate) fn scaled<T: Real>(&self, series: DMatrixView<T>) -> DMatrix<T> {
+        series.map_with_location(|channel, _, value| T::of(self.of(channel, value.widen())))
     }
 
     /// The number of channels.
@@ -115,7 +128,7 @@ impl Scaling {
     }
 
     #[inline(always)]
-    pub(super) fn of(&self, channel: usize, value: f64) -> f64 {
+    pub(crate) fn of(&self, channel: usize, value: f64) -> f64 {
         (value - self.offset[channel]) / self.scale[channel]
     }
 
@@ -147,7 +160,7 @@ impl Scaling {
     }
 
     /// Turns a readout that was trained on scaled targets into one for the targets themselves.
-    pub(super) fn undo(&self, readout: &Readout) -> Result<Readout> {
+    pub(crate) fn undo(&self, readout: &Readout) -> Result<Readout> {
         Ok(readout.rescaled(&self.scale, &self.offset)?)
     }
 }
@@ -178,6 +191,8 @@ pub(super) struct Survey {
     ranges: Vec<(f64, f64)>,
     /// The samples before the present series, from whose start errors count their steps.
     earlier: usize,
+    /// The precision of the samples.
+    epsilon: f64,
 }
 
 impl Survey {
@@ -186,17 +201,19 @@ impl Survey {
             moments: Moments::new(channels)?,
             ranges: vec![(f64::MAX, f64::MIN); channels],
             earlier: 0,
+            epsilon: f64::EPSILON,
         })
     }
 
-    pub fn push(&mut self, what: &'static str, chunk: Series) -> Result<()> {
+    pub fn push<T: Real>(&mut self, what: &'static str, chunk: DMatrixView<T>) -> Result<()> {
         check_series(what, self.ranges.len(), chunk, self.moments.samples() - self.earlier)?;
+        self.epsilon = T::EPSILON;
         if chunk.is_empty() {
             return Ok(());
         }
         for sample in chunk.column_iter() {
             for ((low, high), &value) in self.ranges.iter_mut().zip(sample.as_slice()) {
-                (*low, *high) = (low.min(value), high.max(value));
+                (*low, *high) = (low.min(value.widen()), high.max(value.widen()));
             }
         }
         Ok(self.moments.push(chunk)?)
@@ -207,7 +224,8 @@ impl Survey {
     }
 
     pub fn scaling(&self, scale: Scale) -> Result<Scaling> {
-        let variances = self.moments.variance();
+        // The rounding noise of a constant channel must not be blown up into a signal.
+        let (variances, noise) = (self.moments.variance(), 4.0 * self.epsilon);
         let of_channel = |channel: usize| {
             let (mean, (low, high)) = (self.moments.mean()[channel], self.ranges[channel]);
             // The squares of very large or very small values leave the floating-point range.
@@ -215,9 +233,15 @@ impl Survey {
             let spread =
                 if variance.is_normal() { variance.sqrt() } else { (high / 2.0 - low / 2.0).max(0.0) };
             let (offset, size) = match scale {
-                Scale::Standard if spread > 4.0 * f64::EPSILON * mean.abs() => (mean, spread),
+                Scale::Standard if spread > noise * mean.abs() => (mean, spread),
                 Scale::Standard => (mean, mean.abs()),
                 Scale::Uncentred => (0.0, mean.hypot(spread)),
+                Scale::Range => (low, high - low),
+                // Halving first keeps the sum and the difference finite.
+                Scale::CentredRange if spread > noise * mean.abs() => {
+                    (high / 2.0 + low / 2.0, high / 2.0 - low / 2.0)
+                }
+                Scale::CentredRange => (mean, mean.abs().max(1.0)),
                 Scale::Raw => (0.0, 1.0),
             };
             (offset, if size > 0.0 { size } else { 1.0 })

@@ -108,8 +108,7 @@ impl Trainer {
         let all = self.recent.series(self.circuit.channels());
         let [inputs, targets] =
             all.each_ref().map(|series| series.columns_range(series.ncols() - self.waiting..));
-        let mut scaled = targets.into_owned();
-        scaled.as_mut_slice().chunks_exact_mut(targets.nrows()).for_each(|target| self.fitted.apply(target));
+        let scaled = self.fitted.scaled(targets);
 
         let mut rng = random::stream(random::sub_seed(self.spec.seed, "noise", self.blocks), "noise");
         let (noise, scales) = (self.spec.noise, self.circuit.esn.scaling().scale());

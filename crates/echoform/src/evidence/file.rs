@@ -8,15 +8,12 @@ use super::{Encoder, Encoding, SequenceClassifier, VectorClassifier};
 use crate::Result;
 use crate::error::check_size;
 use crate::esn::Scaling;
-use crate::file::{self, ReservoirFile};
-
-const SEQUENCE_KIND: &str = "sequence_classifier";
-const VECTOR_KIND: &str = "vector_classifier";
+use crate::file::{self, ReservoirFile, Stored, save_and_load};
 
 /// `V` is a vector classifier or a reference to one.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct SequenceFile<V> {
+pub(crate) struct SequenceFile<V> {
     encoding: Encoding,
     input_offset: Vec<f64>,
     input_scale: Vec<f64>,
@@ -25,40 +22,36 @@ struct SequenceFile<V> {
     vectors: V,
 }
 
-impl SequenceClassifier {
-    /// Writes the model to a JSON file, atomically.
-    ///
-    /// # Errors
-    /// If the file cannot be written.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+impl Stored for SequenceClassifier {
+    const KIND: &'static str = "sequence_classifier";
+    type File = SequenceFile<VectorClassifier>;
+
+    fn to_file(&self) -> Result<impl Serialize> {
         let Encoder { encoding, scaling, reservoir, start } = &self.encoder;
-        let contents = SequenceFile {
+        Ok(SequenceFile {
             encoding: *encoding,
             input_offset: scaling.offset().to_vec(),
             input_scale: scaling.scale().to_vec(),
             reservoir: ReservoirFile::new(reservoir),
             start: start.clone(),
             vectors: &self.vectors,
-        };
-        file::save::<f64>(path.as_ref(), SEQUENCE_KIND, &contents)
-    }
-
-    /// Reads a model. It behaves exactly as the saved one did, and can take further classes.
-    ///
-    /// # Errors
-    /// If the file cannot be read, is damaged, or holds another kind of model.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        file::load::<f64, _, _>(path.as_ref(), SEQUENCE_KIND, |contents: SequenceFile<VectorClassifier>| {
-            let SequenceFile { encoding, input_offset, input_scale, reservoir, start, vectors } = contents;
-            encoding.validate()?;
-            let scaling = Scaling::new(input_offset, input_scale)?;
-            let encoder = Encoder { encoding, scaling, reservoir: reservoir.restore()?, start };
-            check_size("the length of input_scale", encoder.reservoir.inputs(), encoder.scaling.channels())?;
-            encoder.reservoir.state().set(&encoder.start)?;
-            check_size("the classifier's number of features", encoder.features(), vectors.features())?;
-            Ok(Self { encoder, vectors })
         })
     }
+
+    fn from_file(contents: Self::File) -> Result<Self> {
+        let SequenceFile { encoding, input_offset, input_scale, reservoir, start, vectors } = contents;
+        encoding.validate()?;
+        let scaling = Scaling::new(input_offset, input_scale)?;
+        let encoder = Encoder { encoding, scaling, reservoir: reservoir.restore()?, start };
+        check_size("the length of input_scale", encoder.reservoir.inputs(), encoder.scaling.channels())?;
+        encoder.reservoir.state().set(&encoder.start)?;
+        check_size("the classifier's number of features", encoder.features(), vectors.features())?;
+        Ok(Self { encoder, vectors })
+    }
+}
+
+impl SequenceClassifier {
+    save_and_load!();
 }
 
 /// Model files for a [`VectorClassifier`], whose own crate does no input or output.
@@ -76,12 +69,25 @@ pub trait VectorFile: Sized {
     fn load(path: impl AsRef<Path>) -> Result<Self>;
 }
 
+impl Stored for VectorClassifier {
+    const KIND: &'static str = "vector_classifier";
+    type File = Self;
+
+    fn to_file(&self) -> Result<impl Serialize> {
+        Ok(self)
+    }
+
+    fn from_file(model: Self) -> Result<Self> {
+        Ok(model)
+    }
+}
+
 impl VectorFile for VectorClassifier {
     fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::save::<f64>(path.as_ref(), VECTOR_KIND, self)
+        file::save(path.as_ref(), self)
     }
 
     fn load(path: impl AsRef<Path>) -> Result<Self> {
-        file::load::<f64, _, _>(path.as_ref(), VECTOR_KIND, Ok)
+        file::load(path.as_ref())
     }
 }

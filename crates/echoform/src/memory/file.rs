@@ -1,7 +1,6 @@
 //! The file of a memory. `docs/memory-files.md` has the format.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use echoform_conceptor::Library;
 use serde::{Deserialize, Serialize};
@@ -11,15 +10,13 @@ use super::loading::check_loadable;
 use super::signal::Scaling;
 use super::{Memory, Recall, convert_slice};
 use crate::error::check_size;
-use crate::file::{self, MatrixFile, ReadoutFile, ReservoirFile};
+use crate::file::{MatrixFile, ReadoutFile, ReservoirFile, Stored, save_and_load};
 use crate::{Error, Real, Result};
-
-const KIND: &str = "memory";
 
 /// `L` is a library or a reference to one.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct MemoryFile<L> {
+pub(crate) struct MemoryFile<L> {
     reservoir: ReservoirFile,
     input_centre: Vec<f64>,
     input_radius: Vec<f64>,
@@ -50,14 +47,14 @@ impl RecallFile {
     }
 }
 
-impl<T: Real> Memory<T> {
-    /// Writes the memory to a JSON file, atomically.
-    ///
-    /// # Errors
-    /// If the file cannot be written, or the library was replaced by one of another size.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+impl<T: Real> Stored for Memory<T> {
+    const KIND: &'static str = "memory";
+    const PRECISION: &'static str = T::NAME;
+    type File = MemoryFile<Library<T>>;
+
+    fn to_file(&self) -> Result<impl Serialize> {
         self.validate()?;
-        let contents = MemoryFile {
+        Ok(MemoryFile {
             reservoir: ReservoirFile::new(&self.reservoir),
             input_centre: self.scaling.centre.clone(),
             input_radius: self.scaling.radius.clone(),
@@ -71,34 +68,31 @@ impl<T: Real> Memory<T> {
                 .collect(),
             recall: self.recall.iter().map(RecallFile::new).collect(),
             history: HistoryFile::new(&self.history),
-        };
-        file::save::<T>(path.as_ref(), KIND, &contents)
-    }
-
-    /// Reads a memory of precision `T`. It behaves exactly as the saved one did.
-    ///
-    /// # Errors
-    /// If the file cannot be read, is damaged, or holds another kind of model or precision.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        file::load::<T, _, _>(path.as_ref(), KIND, |contents: MemoryFile<Library<T>>| {
-            let reservoir = contents.reservoir.restore()?;
-            let memory = Self {
-                scaling: Scaling::checked(reservoir.inputs(), contents.input_centre, contents.input_radius)?,
-                history: contents.history.restore(reservoir.nodes(), reservoir.inputs())?,
-                reservoir,
-                recurrent: contents.recurrent.restore()?,
-                readout: contents.readout.restore()?,
-                library: contents.library,
-                starts: contents
-                    .last_states
-                    .into_iter()
-                    .map(|(name, state)| (name, convert_slice(&state)))
-                    .collect(),
-                recall: contents.recall.into_iter().map(RecallFile::restore).collect(),
-            };
-            memory.validate().map(|()| memory)
         })
     }
+
+    fn from_file(contents: Self::File) -> Result<Self> {
+        let reservoir = contents.reservoir.restore()?;
+        let memory = Self {
+            scaling: Scaling::checked(reservoir.inputs(), contents.input_centre, contents.input_radius)?,
+            history: contents.history.restore(reservoir.nodes(), reservoir.inputs())?,
+            reservoir,
+            recurrent: contents.recurrent.restore()?,
+            readout: contents.readout.restore()?,
+            library: contents.library,
+            starts: contents
+                .last_states
+                .into_iter()
+                .map(|(name, state)| (name, convert_slice(&state)))
+                .collect(),
+            recall: contents.recall.into_iter().map(RecallFile::restore).collect(),
+        };
+        memory.validate().map(|()| memory)
+    }
+}
+
+impl<T: Real> Memory<T> {
+    save_and_load!();
 
     /// Checks that the parts fit together.
     fn validate(&self) -> Result<()> {

@@ -1,22 +1,19 @@
 //! Saving and loading. `docs/model-files.md` has the format.
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
 
 use super::member::Member;
 use super::model::Channel;
 use super::smoother::Smoother;
 use super::{Method, SeriesModel, Treatment, check_horizon};
+use crate::Result;
 use crate::error::{check_size, require};
 use crate::esn::ForecasterFile;
-use crate::{Result, file};
-
-const KIND: &str = "series";
+use crate::file::{Stored, save_and_load};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct SeriesFile {
+pub(crate) struct SeriesFile {
     horizon: usize,
     members: Vec<MemberFile>,
     channels: Vec<Channel>,
@@ -49,44 +46,37 @@ impl MemberFile {
     }
 }
 
-impl SeriesModel {
-    /// Writes a model file of kind `series`, in one step.
-    ///
-    /// # Errors
-    /// If the file cannot be written. Any old file is then left whole.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+impl Stored for SeriesModel {
+    const KIND: &'static str = "series";
+    type File = SeriesFile;
+
+    fn to_file(&self) -> Result<impl Serialize> {
         let members = self.members.iter().map(MemberFile::new).collect::<Result<_>>()?;
-        file::save::<f64>(
-            path.as_ref(),
-            KIND,
-            &SeriesFile { horizon: self.horizon, members, channels: self.channels.clone() },
-        )
+        Ok(SeriesFile { horizon: self.horizon, members, channels: self.channels.clone() })
     }
 
-    /// Reads what [`save`](Self::save) wrote.
-    ///
-    /// # Errors
-    /// If the file cannot be read, or is truncated, edited, newer or of another kind.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        file::load::<f64, _, _>(path.as_ref(), KIND, |SeriesFile { horizon, members, channels }| {
-            require(!channels.is_empty(), "the number of channels", 0.0, "at least 1")?;
-            check_horizon(horizon, channels.len())?;
-            for Channel { report, weights, spread, .. } in &channels {
-                check_size("the number of weights", members.len(), weights.len())?;
-                let sum: f64 = weights.iter().sum();
-                let shares = weights.iter().all(|&weight| weight >= 0.0) && (sum - 1.0).abs() < 1e-9;
-                require(
-                    shares || report.method != Method::Blend,
-                    "the sum of a blend's weights",
-                    sum,
-                    "1, with none negative",
-                )?;
-                require(report.season != Some(0), "season", 0.0, "at least 1")?;
-                spread.validate()?;
-            }
-            let members =
-                members.into_iter().map(|member| member.restore(channels.len())).collect::<Result<_>>()?;
-            Ok(Self { horizon, members, channels })
-        })
+    fn from_file(SeriesFile { horizon, members, channels }: Self::File) -> Result<Self> {
+        require(!channels.is_empty(), "the number of channels", 0.0, "at least 1")?;
+        check_horizon(horizon, channels.len())?;
+        for Channel { report, weights, spread, .. } in &channels {
+            check_size("the number of weights", members.len(), weights.len())?;
+            let sum: f64 = weights.iter().sum();
+            let shares = weights.iter().all(|&weight| weight >= 0.0) && (sum - 1.0).abs() < 1e-9;
+            require(
+                shares || report.method != Method::Blend,
+                "the sum of a blend's weights",
+                sum,
+                "1, with none negative",
+            )?;
+            require(report.season != Some(0), "season", 0.0, "at least 1")?;
+            spread.validate()?;
+        }
+        let members =
+            members.into_iter().map(|member| member.restore(channels.len())).collect::<Result<_>>()?;
+        Ok(Self { horizon, members, channels })
     }
+}
+
+impl SeriesModel {
+    save_and_load!();
 }

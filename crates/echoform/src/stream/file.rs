@@ -1,7 +1,5 @@
 //! The `stream_classifier` model file.
 
-use std::path::Path;
-
 use echoform_readout::{Squared, Window};
 use echoform_reservoir::InputScheme;
 use serde::{Deserialize, Serialize};
@@ -9,14 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::StreamClassifier;
 use super::encoder::Encoder;
 use crate::error::{check_size, require};
-use crate::file::{self, ReadoutFile, ReservoirFile};
+use crate::file::{ReadoutFile, ReservoirFile, Stored, save_and_load};
 use crate::{Real, Result};
-
-const KIND: &str = "stream_classifier";
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct ClassifierFile {
+pub(crate) struct ClassifierFile {
     reservoir: ReservoirFile,
     taps: usize,
     reset: bool,
@@ -27,14 +23,14 @@ struct ClassifierFile {
     readout: ReadoutFile,
 }
 
-impl<T: Real> StreamClassifier<T> {
-    /// Writes a [model file](crate::file).
-    ///
-    /// # Errors
-    /// If the file cannot be written. An earlier file then stays whole.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+impl<T: Real> Stored for StreamClassifier<T> {
+    const KIND: &'static str = "stream_classifier";
+    const PRECISION: &'static str = T::NAME;
+    type File = ClassifierFile;
+
+    fn to_file(&self) -> Result<impl Serialize> {
         let Encoder { reservoir, input, saved_states, window, squared } = &self.encoder;
-        let model = ClassifierFile {
+        Ok(ClassifierFile {
             reservoir: ReservoirFile::new(reservoir),
             taps: input.taps,
             reset: input.reset,
@@ -43,27 +39,24 @@ impl<T: Real> StreamClassifier<T> {
             window_length: window.length,
             squared_fraction: (*squared).into(),
             readout: ReadoutFile::new(&self.readout),
-        };
-        file::save::<T>(path.as_ref(), KIND, &model)
-    }
-
-    /// Reads what [`save`](Self::save) wrote.
-    ///
-    /// # Errors
-    /// If the file cannot be read, is damaged, or holds another kind of model or a newer format.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        file::load::<T, _, _>(path.as_ref(), KIND, |model: ClassifierFile| {
-            let encoder = Encoder {
-                reservoir: model.reservoir.restore()?,
-                input: InputScheme { taps: model.taps, reset: model.reset },
-                saved_states: model.saved_states,
-                window: Window { start: model.window_start, length: model.window_length },
-                squared: Squared::fraction(model.squared_fraction)?,
-            };
-            let readout = model.readout.restore()?;
-            check_size("the readout's number of features", encoder.reservoir.nodes(), readout.features())?;
-            require(readout.outputs() >= 2, "the number of classes", readout.outputs() as f64, "at least 2")?;
-            Ok(Self { encoder: encoder.validated()?, readout })
         })
     }
+
+    fn from_file(model: Self::File) -> Result<Self> {
+        let encoder = Encoder {
+            reservoir: model.reservoir.restore()?,
+            input: InputScheme { taps: model.taps, reset: model.reset },
+            saved_states: model.saved_states,
+            window: Window { start: model.window_start, length: model.window_length },
+            squared: Squared::fraction(model.squared_fraction)?,
+        };
+        let readout = model.readout.restore()?;
+        check_size("the readout's number of features", encoder.reservoir.nodes(), readout.features())?;
+        require(readout.outputs() >= 2, "the number of classes", readout.outputs() as f64, "at least 2")?;
+        Ok(Self { encoder: encoder.validated()?, readout })
+    }
+}
+
+impl<T: Real> StreamClassifier<T> {
+    save_and_load!();
 }

@@ -1,21 +1,18 @@
 //! The file of a feature memory. `docs/conceptor-files.md` has the format.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::{FeatureMemory, Stored};
 use crate::error::{check_size, require};
-use crate::file::{self, MatrixFile, ReadoutFile};
+use crate::file::{MatrixFile, ReadoutFile, save_and_load};
 use crate::memory::file::RecallFile;
 use crate::{Error, Result, conceptor};
 
-const KIND: &str = "feature_memory";
-
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct FeatureFile {
+pub(crate) struct FeatureFile {
     expansion: MatrixFile,
     recurrent: MatrixFile,
     bias: Vec<f64>,
@@ -31,12 +28,11 @@ struct PatternFile {
     last_state: Vec<f64>,
 }
 
-impl FeatureMemory {
-    /// Writes the memory to a JSON file, atomically.
-    ///
-    /// # Errors
-    /// If the file cannot be written.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+impl crate::file::Stored for FeatureMemory {
+    const KIND: &'static str = "feature_memory";
+    type File = FeatureFile;
+
+    fn to_file(&self) -> Result<impl Serialize> {
         let patterns = self.patterns.iter().cloned().zip(&self.recall).map(
             |(Stored { conceptor, last_state }, recall)| PatternFile {
                 recall: RecallFile::new(recall),
@@ -44,37 +40,34 @@ impl FeatureMemory {
                 last_state,
             },
         );
-        let contents = FeatureFile {
+        Ok(FeatureFile {
             expansion: MatrixFile::new(&self.expansion),
             recurrent: MatrixFile::new(&self.recurrent),
             bias: self.bias.clone(),
             readout: ReadoutFile::new(&self.readout),
             patterns: patterns.collect(),
-        };
-        file::save::<f64>(path.as_ref(), KIND, &contents)
-    }
-
-    /// Reads a memory. It behaves exactly as the saved one did.
-    ///
-    /// # Errors
-    /// If the file cannot be read, is damaged, or holds another kind of model.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        file::load::<f64, _, _>(path.as_ref(), KIND, |contents: FeatureFile| {
-            let restore = |PatternFile { recall, conceptor, last_state }| {
-                (Stored { conceptor, last_state }, recall.restore())
-            };
-            let (patterns, recall) = contents.patterns.into_iter().map(restore).unzip();
-            let memory = Self {
-                expansion: contents.expansion.restore()?,
-                recurrent: contents.recurrent.restore()?,
-                bias: contents.bias,
-                readout: contents.readout.restore()?,
-                patterns,
-                recall,
-            };
-            memory.validate().map(|()| memory)
         })
     }
+
+    fn from_file(contents: Self::File) -> Result<Self> {
+        let restore = |PatternFile { recall, conceptor, last_state }| {
+            (Stored { conceptor, last_state }, recall.restore())
+        };
+        let (patterns, recall) = contents.patterns.into_iter().map(restore).unzip();
+        let memory = Self {
+            expansion: contents.expansion.restore()?,
+            recurrent: contents.recurrent.restore()?,
+            bias: contents.bias,
+            readout: contents.readout.restore()?,
+            patterns,
+            recall,
+        };
+        memory.validate().map(|()| memory)
+    }
+}
+
+impl FeatureMemory {
+    save_and_load!();
 
     /// Checks that the parts fit together.
     fn validate(&self) -> Result<()> {
