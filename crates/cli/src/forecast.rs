@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use echoform::file::Names;
 use echoform::nalgebra::DMatrix;
+use echoform::screen::Outlier;
 use echoform::series::{MAX_CHANNELS, MAX_VALUES, Method, Part, SeriesModel, SeriesSpec, WINDOW, Warp};
 use echoform_data::table::Table;
 use serde_json::{Value, json};
@@ -58,6 +59,32 @@ pub struct Show {
     /// Print JSON in place of CSV
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub trust: Trust,
+}
+
+#[derive(clap::Args)]
+pub struct Trust {
+    /// Take every value as real [default: set aside an isolated dip, zero, spike or sentinel, and name its line]
+    #[arg(long)]
+    pub trust_all: bool,
+}
+
+/// Names the first few values that were set aside, by the line that holds each step.
+pub fn tell_outliers(outliers: &[Outlier], names: &[String], line_of: impl Fn(usize) -> usize) {
+    const NAMED: usize = 10;
+    for &Outlier { channel, step, value, expected, .. } in outliers.iter().take(NAMED) {
+        let (line, name, expected) = (line_of(step), &names[channel], short(expected));
+        note(format_args!(
+            "line {line}, column {name:?}: {value} is set aside, as about {expected} was expected"
+        ));
+    }
+    if outliers.len() > NAMED {
+        note(format_args!("{} more values are set aside", outliers.len() - NAMED));
+    }
+    if !outliers.is_empty() {
+        note("if what was set aside is real, use --trust-all");
+    }
 }
 
 fn level(text: &str) -> Result<f64, &'static str> {

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | Forecast, regress, classify or learn online | [`Esn::spec`], in [`esn`] |
 //! | Forecast a series with trend, season and noise, with intervals | [`series`] |
+//! | Find the bad values in a table | [`screen`] |
 //! | Impose or discover a symmetry | [`symmetry`] |
 //! | Store, recall and morph patterns | [`memory`] |
 //! | Classify by conceptors | [`evidence`] |
@@ -29,9 +30,11 @@ pub mod file;
 mod input;
 pub mod memory;
 pub mod metrics;
+pub mod screen;
 mod search;
 pub mod series;
 mod setters;
+mod stats;
 pub mod stream;
 pub mod symmetry;
 mod validation;

@@ -1,0 +1,102 @@
+//! The test that tells an outlier from the tail of a channel's own distribution.
+
+use super::neighbours::{Observed, around};
+use crate::stats::{extent, quantile};
+
+/// With fewer values, nothing can be called unusual.
+const FEWEST: usize = 6;
+/// An outlier's distance is this many times the reference, and more in a short channel.
+const RATIO: f64 = 3.0;
+/// The same where a quarter of the values are 0, since the sizes of bursts have a heavy tail.
+const INTERMITTENT_RATIO: f64 = 15.0;
+/// A year of months, weeks and days. An event that keeps to one needs to be seen only twice.
+const YEARS: [usize; 3] = [12, 52, 365];
+/// The steps on each side within which a burst shelters its peak.
+const BURST: usize = 12;
+
+/// A value that does not belong with the others.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Outlier {
+    /// The row, from 0.
+    pub channel: usize,
+    /// The column, from 0.
+    pub step: usize,
+    /// What stands there.
+    pub value: f64,
+    /// What its neighbours suggest.
+    pub expected: f64,
+}
+
+/// The outliers of `adjusted`, which is `plain` or that without its season, as channel 0.
+///
+/// As in Dixon's test, the largest distances are compared with the next largest. Two values, and one more in 500,
+/// may be bad, so the reference is the distance that follows those.
+pub(super) fn detect(adjusted: &Observed, plain: &Observed, period: Option<usize>) -> Vec<Outlier> {
+    let (values, count) = (&adjusted.values, adjusted.values.len());
+    if count < FEWEST {
+        return Vec::new();
+    }
+    let (distances, tail) = (adjusted.distances(), 3 + count / 40);
+    let cut = extent(distances.iter().copied()).1 / RATIO;
+    // The usual case, which needs no sorting.
+    if distances.iter().filter(|&&distance| distance >= cut).count() >= tail {
+        return Vec::new();
+    }
+    let mut suspects: Vec<_> = (0..count).collect();
+    let farthest_first =
+        |one: &usize, other: &usize| distances[*other].total_cmp(&distances[*one]).then(one.cmp(other));
+    suspects.select_nth_unstable_by(tail - 1, farthest_first);
+    let ordinary = extent(suspects.drain(tail..).map(|at| plain.values[at]));
+    suspects.sort_by(farthest_first);
+
+    let recurs = |at: usize| {
+        let apart = |other: &usize| plain.steps[at].abs_diff(plain.steps[*other]);
+        let others =
+            suspects.iter().filter(|other| apart(other) > 2 && distances[**other] > distances[at] / 2.0);
+        YEARS.into_iter().chain(period).any(|cycle| adjusted.recurs(at, cycle, 1))
+            || others.map(apart).min().is_some_and(|cycle| adjusted.recurs(at, cycle, 2))
+    };
+    let flat = 2 * plain.values.windows(2).filter(|pair| pair[0] == pair[1]).count() >= count;
+    let (allowed, mut isolated, mut distinct) = (2 + count / 500, Vec::<usize>::new(), 0);
+    let mut reference = distances[suspects[tail - 1]];
+    for &at in suspects.iter().filter(|&&at| !recurs(at)) {
+        // Among values that vary, one that repeats exactly is a code, and counts once.
+        distinct +=
+            usize::from(flat || isolated.iter().all(|&other| plain.values[other] != plain.values[at]));
+        if distinct > allowed {
+            reference = distances[at];
+            break;
+        }
+        isolated.push(at);
+    }
+
+    let intermittent = 4 * plain.values.iter().filter(|&&value| value == 0.0).count() >= count;
+    if intermittent && reference == 0.0 {
+        return Vec::new();
+    }
+    let ratio = if intermittent { INTERMITTENT_RATIO } else { RATIO + 45.0 / count as f64 };
+    let reference = reference.max(resolution(&plain.values, ordinary, flat));
+    let is_outlier = |&at: &usize| {
+        let local = quantile(around(&distances, at, BURST), 0.85);
+        distances[at] > ratio * reference.max(local) && adjusted.stands_out(at)
+    };
+    let outlier = |at: usize| Outlier {
+        channel: 0,
+        step: adjusted.steps[at],
+        value: values[at],
+        expected: adjusted.expected(at),
+    };
+    isolated.into_iter().filter(is_outlier).map(outlier).collect()
+}
+
+pub(super) fn are_whole(values: &[f64]) -> bool {
+    values.iter().all(|value| value.fract() == 0.0)
+}
+
+/// The least distance that means anything, in a channel whose ordinary values span `low..high`.
+fn resolution(values: &[f64], (low, high): (f64, f64), flat: bool) -> f64 {
+    let unit = if are_whole(values) { 1.0 } else { 1e-9 * low.abs().max(high.abs()) };
+    // A channel of steps may go anywhere in its range at any time.
+    unit.max((high - low) * if flat { 0.4 } else { 0.1 })
+}

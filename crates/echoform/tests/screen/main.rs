@@ -1,0 +1,111 @@
+//! Finding bad values.
+
+use echoform::nalgebra::DMatrix;
+use echoform::reservoir::{Distribution, random};
+use echoform::screen::{Screen, outliers, set_aside};
+
+fn noise(seed: u64, steps: usize) -> Vec<f64> {
+    let mut rng = random::stream(seed, "test");
+    (0..steps).map(|_| Distribution::Normal.sample(&mut rng)).collect()
+}
+
+fn column(seed: u64, steps: usize, value: impl Fn(usize, f64) -> f64) -> Vec<f64> {
+    noise(seed, steps).into_iter().enumerate().map(|(step, noise)| value(step, noise)).collect()
+}
+
+fn flagged(values: &[f64]) -> Vec<usize> {
+    outliers(&DMatrix::from_row_slice(1, values.len(), values)).iter().map(|outlier| outlier.step).collect()
+}
+
+#[test]
+fn one_or_two_bad_values_are_found_wherever_they_are() {
+    for (seed, steps) in (0..).zip([30, 200, 9000]) {
+        let levels = noise(seed + 10, steps);
+        let kinds = [
+            column(seed, steps, |_, noise| 50.0 + noise),
+            column(seed, steps, |step, noise| 50.0 + 9.0 * (step as f64 / 9.0).sin() + 0.3 * noise),
+            column(seed, steps, |step, _| 50.0 + 2.0 * levels[step / 15]),
+        ];
+        let places = [vec![0], vec![steps - 1], vec![steps - 2, steps - 1], vec![11, 12], vec![3, steps - 3]];
+        for (clean, places) in kinds.iter().flat_map(|clean| places.iter().map(move |places| (clean, places)))
+        {
+            for bad in [0.0, -999.0, 500.0] {
+                let mut values = clean.clone();
+                places.iter().for_each(|&step| values[step] = bad);
+                assert_eq!(&flagged(&values), places, "{bad} in {steps} steps");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_code_is_found_each_time_and_across_gaps() {
+    let mut values = column(1, 1000, |step, noise| if step % 10 == 2 { f64::NAN } else { noise });
+    let places = [31, 98, 240, 333, 517, 590, 803, 871, 999];
+    places.iter().for_each(|&step| values[step] = -999.0);
+    assert_eq!(flagged(&values), places);
+}
+
+#[test]
+fn noise_steps_categories_bursts_shifts_and_events_are_data() {
+    for seed in 0..10 {
+        let (other, chaos) = (noise(seed + 100, 1100), |x: &f64| Some(3.9 * x * (1.0 - x)));
+        let event =
+            |steps, cycle| column(seed, steps, |step, noise| noise + 40.0 * f64::from(step % cycle == 9));
+        let kinds = [
+            ("noise", noise(seed, 1000)),
+            ("steps", column(seed, 1000, |step, _| other[step / 37])),
+            ("categories", column(seed, 1000, |_, noise| noise.abs().floor())),
+            ("rare flag", column(seed, 1000, |step, _| f64::from(step == 400))),
+            ("intermittent", column(seed, 1000, |step, noise| f64::from(noise > 1.5) * other[step].exp())),
+            ("chaos", std::iter::successors(Some(0.1 + seed as f64 / 20.0), chaos).take(1000).collect()),
+            ("late shift", column(seed, 100, |step, noise| noise + 50.0 * f64::from(step >= 97))),
+            ("burst", column(seed, 100, |step, noise| noise + 50.0 * f64::from((40..43).contains(&step)))),
+            ("two Decembers", event(30, 12)),
+            ("two years of weeks", event(110, 52)),
+            ("two years of days", event(700, 365)),
+            ("every 500 steps", event(1100, 500)),
+        ];
+        for (kind, values) in kinds {
+            assert_eq!(flagged(&values), [0; 0], "{kind}, seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_yearly_event_does_not_hide_a_bad_value() {
+    let mut values = column(2, 1500, |step, noise| 30.0 + noise + 90.0 * f64::from(step % 365 == 200));
+    values[700] = 0.0;
+    assert_eq!(flagged(&values), [700]);
+}
+
+#[test]
+fn blocks_of_any_size_give_the_same_outliers() {
+    let mut table = DMatrix::from_vec(2, 20_000, noise(3, 40_000));
+    let places = [(1, 0), (0, 4095), (1, 4095), (0, 4096), (1, 8192), (0, 12_287), (1, 19_999)];
+    places.iter().for_each(|&at| table[at] = 80.0);
+    let whole = outliers(&table);
+    assert_eq!(whole.iter().map(|outlier| (outlier.channel, outlier.step)).collect::<Vec<_>>(), places);
+    assert!(whole.iter().all(|outlier| outlier.value == 80.0 && outlier.expected.abs() < 2.0));
+    for size in [1, 1000, 5000] {
+        let mut screen = Screen::new(2);
+        (0..20_000).step_by(size).for_each(|first| screen.push(table.columns(first, size)).unwrap());
+        assert_eq!(screen.finish(), whole);
+    }
+    let mut block = table.columns(4096, 5000).into_owned();
+    set_aside(&whole, &mut block, 4096);
+    assert_eq!(
+        block.iter().enumerate().filter(|pair| pair.1.is_nan()).map(|pair| pair.0).collect::<Vec<_>>(),
+        [0, 8193]
+    );
+    assert!(Screen::new(3).push(&table).is_err());
+}
+
+#[test]
+fn degenerate_tables_have_no_outliers() {
+    for (channels, steps, value) in
+        [(0, 9, 0.0), (2, 0, 0.0), (1, 3, 1.0), (1, 50, f64::NAN), (1, 50, f64::MAX)]
+    {
+        assert_eq!(outliers(&DMatrix::from_element(channels, steps, value)), []);
+    }
+}
