@@ -2,56 +2,9 @@
 
 use echoform_linalg::Real;
 
-use crate::check::require;
+use crate::check::{check_aperture, check_factor, require};
+use crate::spectrum::SingularValue;
 use crate::{Conceptor, Result};
-
-/// One singular value `s`, with `1 − s` to full relative accuracy.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Level {
-    pub passed: f64,
-    pub blocked: f64,
-}
-
-impl Level {
-    pub const CLOSED: Self = Self { passed: 0.0, blocked: 1.0 };
-    pub const OPEN: Self = Self { passed: 1.0, blocked: 0.0 };
-
-    pub fn new(value: f64) -> Self {
-        Self { passed: value, blocked: 1.0 - value }
-    }
-
-    /// `s = g² / (1 + g²)`, for `g` from 0 to ∞. In a conceptor, `g = α·√λ`.
-    pub fn of_gain(gain: f64) -> Self {
-        if gain > 1.0 {
-            return Self::of_gain(gain.recip()).negated();
-        }
-        let odds = gain * gain;
-        Self { passed: odds / (1.0 + odds), blocked: 1.0 / (1.0 + odds) }
-    }
-
-    pub fn negated(self) -> Self {
-        Self { passed: self.blocked, blocked: self.passed }
-    }
-
-    pub fn adapted(self, factor: f64) -> Self {
-        if self.passed == 0.0 || self.blocked == 0.0 || factor == 1.0 {
-            return self;
-        }
-        Self::of_gain(self.passed.sqrt() / self.blocked.sqrt() * factor)
-    }
-}
-
-/// Checks that an aperture is finite and positive, for code that takes one long before it is used.
-///
-/// # Errors
-/// If it is not. The error calls it `name`.
-pub fn check_aperture(name: &'static str, value: f64) -> Result<()> {
-    require(value.is_finite() && value > 0.0, name, value, "finite and above 0")
-}
-
-pub(crate) fn check_factor(name: &'static str, value: f64) -> Result<()> {
-    require(value >= 0.0, name, value, "from 0 to infinity")
-}
 
 /// The singular value `s / (s + (1 − s) / γ²)` that `s` becomes when the aperture is multiplied by `γ`.
 ///
@@ -72,7 +25,7 @@ pub fn adapt_singular_value<T: Real>(singular_value: T, factor: f64) -> Result<T
     let value = singular_value.widen();
     let slack = crate::check::slack(1, T::EPSILON);
     require((-slack..=1.0 + slack).contains(&value), "the singular value", value, "from 0 to 1")?;
-    Ok(T::of(Level::new(value.clamp(0.0, 1.0)).adapted(factor).passed))
+    Ok(T::of(SingularValue::new(value.clamp(0.0, 1.0)).adapted(factor).passed))
 }
 
 impl<T: Real> Conceptor<T> {

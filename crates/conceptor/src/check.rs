@@ -25,6 +25,18 @@ pub(crate) fn require(holds: bool, name: &'static str, value: f64, allowed: &'st
     if holds { Ok(()) } else { Err(Error::Parameter { name, value, allowed }) }
 }
 
+/// Checks that an aperture is finite and positive, for code that takes one long before it is used.
+///
+/// # Errors
+/// If it is not. The error calls it `name`.
+pub fn check_aperture(name: &'static str, value: f64) -> Result<()> {
+    require(value.is_finite() && value > 0.0, name, value, "finite and above 0")
+}
+
+pub(crate) fn check_factor(name: &'static str, value: f64) -> Result<()> {
+    require(value >= 0.0, name, value, "from 0 to infinity")
+}
+
 pub(crate) fn finite<T: Real>(what: &'static str, matrix: DMatrixView<T>) -> Result<()> {
     first_non_finite(matrix).map_or(Ok(()), |(row, column)| Err(Error::NonFinite { what, row, column }))
 }

@@ -5,9 +5,9 @@ use echoform_linalg::Real;
 use echoform_linalg::dense::{Cholesky, complement, largest_entry, mapped, shifted};
 use nalgebra::{DMatrix, DMatrixView, DVector};
 
-use crate::principal::Principal;
+use crate::eigen::Eigen;
 use crate::spectrum::Precision;
-use crate::{Correlation, Error, Result, Spectrum, check, check_aperture};
+use crate::{Error, Result, Spectrum, check, check_aperture};
 
 /// The largest `α²·‖R‖` at which a conceptor is formed by inversion. Its error is about `ε` times that.
 pub(crate) const INVERTIBLE: f64 = 1e8;
@@ -33,12 +33,12 @@ pub struct Conceptor<T: Real = f64> {
     pub(crate) matrix: DMatrix<T>,
     /// The norm that rounding errors are relative to, where that is above the matrix's own: 1 after `I − C`.
     pub(crate) error_scale: f64,
-    pub(crate) spectrum: Knowledge,
+    pub(crate) spectrum: LazySpectrum,
 }
 
 /// What is known of a conceptor's spectrum.
 #[derive(Debug, Clone)]
-pub(crate) enum Knowledge {
+pub(crate) enum LazySpectrum {
     /// The matrix was made from it, so it resolves values that the matrix has rounded to 0 or 1.
     Source(Spectrum),
     /// As `Source`, but computed from the correlation matrix when first needed.
@@ -78,20 +78,9 @@ impl<T: Real> Conceptor<T> {
             return Self::from_spectrum(Spectrum::of_correlation(matrix, aperture, precision)?);
         }
         let blocked = Cholesky::new(shifted(mapped(matrix.clone(), |value| gain * value), 1.0))?.inverse();
-        let spectrum =
-            move || Spectrum::above(0.0, Principal::of_full_rank(matrix).expect(CONVERGES), aperture);
-        let spectrum = Knowledge::Deferred(Arc::new(LazyLock::new(Box::new(spectrum))));
+        let spectrum = move || Spectrum::above(0.0, Eigen::of(matrix, None).expect(CONVERGES), aperture);
+        let spectrum = LazySpectrum::Deferred(Arc::new(LazyLock::new(Box::new(spectrum))));
         Ok(Self { spectrum, ..Self::from_valid(complement(blocked), 1.0) })
-    }
-
-    /// The conceptor of the [correlation](crate::correlation_matrix) of `states`, one per column.
-    ///
-    /// # Errors
-    /// If the aperture is not finite and positive, or `states` is empty or not finite.
-    #[doc(alias = "conceptor_from_states")]
-    pub fn from_states<'a>(states: impl Into<DMatrixView<'a, T>>, aperture: f64) -> Result<Self> {
-        check_aperture("the aperture", aperture)?;
-        Correlation::of(states.into())?.conceptor(aperture)
     }
 
     /// Takes a matrix that is a conceptor already. Small errors in its symmetry and spectrum are repaired.
@@ -108,12 +97,12 @@ impl<T: Real> Conceptor<T> {
     }
 
     pub(crate) fn from_valid(matrix: DMatrix<f64>, error_scale: f64) -> Self {
-        Self { matrix: check::narrow(matrix), error_scale, spectrum: Knowledge::Derived(OnceLock::new()) }
+        Self { matrix: check::narrow(matrix), error_scale, spectrum: LazySpectrum::Derived(OnceLock::new()) }
     }
 
     pub(crate) fn from_spectrum(spectrum: Spectrum) -> Result<Self> {
         let (matrix, error_scale) = spectrum.matrix()?;
-        Ok(Self { matrix: check::narrow(matrix), error_scale, spectrum: Knowledge::Source(spectrum) })
+        Ok(Self { matrix: check::narrow(matrix), error_scale, spectrum: LazySpectrum::Source(spectrum) })
     }
 
     /// The matrix `C`, exactly symmetric.
@@ -129,18 +118,18 @@ impl<T: Real> Conceptor<T> {
     /// The principal axes with their singular values. They are computed at most once.
     pub fn spectrum(&self) -> &Spectrum {
         match &self.spectrum {
-            Knowledge::Source(spectrum) => spectrum,
-            Knowledge::Deferred(spectrum) => spectrum,
-            Knowledge::Derived(cache) => cache.get_or_init(|| {
-                let principal = Principal::of(self.widened(), T::EPSILON).expect(CONVERGES);
-                Spectrum::of_conceptor(principal, T::EPSILON, self.error_scale)
+            LazySpectrum::Source(spectrum) => spectrum,
+            LazySpectrum::Deferred(spectrum) => spectrum,
+            LazySpectrum::Derived(cache) => cache.get_or_init(|| {
+                let eigen = Eigen::of(self.widened(), Some(T::EPSILON)).expect(CONVERGES);
+                Spectrum::of_conceptor(eigen, T::EPSILON, self.error_scale)
             }),
         }
     }
 
     /// The spectrum, if it says more than the matrix does.
     pub(crate) fn source(&self) -> Option<&Spectrum> {
-        (!matches!(self.spectrum, Knowledge::Derived(_))).then(|| self.spectrum())
+        (!matches!(self.spectrum, LazySpectrum::Derived(_))).then(|| self.spectrum())
     }
 
     /// All `N` singular values, which are also the eigenvalues: descending, and within `[0, 1]`.
@@ -192,12 +181,12 @@ pub(crate) fn repaired_spectrum(matrix: &DMatrix<f64>, epsilon: f64) -> Result<O
     {
         return Ok(None);
     }
-    let principal = Principal::of(matrix.clone(), epsilon)?;
+    let eigen = Eigen::of(matrix.clone(), Some(epsilon))?;
     let slack = check::slack(size, epsilon);
-    for value in [principal.smallest() * principal.scale, principal.largest() * principal.scale] {
+    for value in [eigen.smallest() * eigen.scale, eigen.largest() * eigen.scale] {
         if !(-slack..=1.0 + slack).contains(&value) {
             return Err(Error::Eigenvalue { what: "the conceptor", value, allowed: "from 0 to 1" });
         }
     }
-    Ok(Some(Spectrum::of_conceptor(principal, epsilon, 1.0)))
+    Ok(Some(Spectrum::of_conceptor(eigen, epsilon, 1.0)))
 }

@@ -87,7 +87,7 @@ pub(crate) fn and(first: Operand, second: Operand, tolerance: f64, ranks: Ranks)
         };
     drop((larger, smaller));
     let shared = parallel_sum_root(&roots, &rows)?;
-    sandwich(complement(symmetric_product(&shared, transposed(&shared))?), shared)
+    inverse_congruence(complement(symmetric_product(&shared, transposed(&shared))?), shared)
 }
 
 /// `C ∧ B` from `P = C − C·S⁻¹·C`, where `S = C + B` and `C` is the smaller.
@@ -170,11 +170,11 @@ pub(crate) fn or_of_small(first: DMatrix<f64>, second: &Operand) -> Result<DMatr
     let root = second.root()?;
     let passed = product(&first, &root)?;
     let inner = symmetric_product(transposed(&root), &passed)?;
-    Ok(sandwich(complement(inner), (root - passed).transpose())? + first)
+    Ok(inverse_congruence(complement(inner), (root - passed).transpose())? + first)
 }
 
 /// `Xᵀ·M⁻¹·X` for a positive definite `M`: semidefinite by construction.
-fn sandwich(middle: DMatrix<f64>, mut outer: DMatrix<f64>) -> Result<DMatrix<f64>> {
+fn inverse_congruence(middle: DMatrix<f64>, mut outer: DMatrix<f64>) -> Result<DMatrix<f64>> {
     Cholesky::new(middle)?.solve_lower(outer.as_view_mut())?;
     Ok(symmetric_product(transposed(&outer), &outer)?)
 }

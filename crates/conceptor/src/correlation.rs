@@ -28,6 +28,18 @@ pub fn correlation_matrix<'a, T: Real>(states: impl Into<DMatrixView<'a, T>>) ->
     Correlation::of(states.into())?.matrix()
 }
 
+impl<T: Real> Conceptor<T> {
+    /// The conceptor of the [correlation](crate::correlation_matrix) of `states`, one per column.
+    ///
+    /// # Errors
+    /// If the aperture is not finite and positive, or `states` is empty or not finite.
+    #[doc(alias = "conceptor_from_states")]
+    pub fn from_states<'a>(states: impl Into<DMatrixView<'a, T>>, aperture: f64) -> Result<Self> {
+        check_aperture("the aperture", aperture)?;
+        Correlation::of(states.into())?.conceptor(aperture)
+    }
+}
+
 /// The correlation of a stream of states, summed in `f64` at flat memory.
 ///
 /// The result has the same bits however the stream is cut into chunks.
@@ -65,7 +77,7 @@ impl<T: Real> Correlation<T> {
         Ok(Self { size, gram: Gram::new(size)?, sum: OnceLock::new(), precision: PhantomData })
     }
 
-    pub(crate) fn of(states: DMatrixView<T>) -> Result<Self> {
+    fn of(states: DMatrixView<T>) -> Result<Self> {
         let mut correlation = Self::new(if states.is_empty() { 0 } else { states.nrows() })?;
         correlation.push(states)?;
         Ok(correlation)

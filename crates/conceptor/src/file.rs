@@ -7,8 +7,8 @@ use echoform_linalg::dense::{symmetric_product, transposed};
 use nalgebra::DMatrix;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::aperture::Level;
-use crate::conceptor::{INVERTIBLE, Knowledge, repaired_spectrum};
+use crate::conceptor::{INVERTIBLE, LazySpectrum, repaired_spectrum};
+use crate::spectrum::SingularValue;
 use crate::{Conceptor, Error, Library, Result, Spectrum, check};
 
 #[derive(Serialize, Deserialize)]
@@ -72,18 +72,19 @@ impl SpectrumFile {
             return Err(Error::Damaged("its axes are not orthonormal"));
         }
         let pairs = self.values.into_iter().zip(self.complements);
-        let levels: Vec<Level> = pairs.map(|(passed, blocked)| Level { passed, blocked }).collect();
+        let singular: Vec<SingularValue> =
+            pairs.map(|(passed, blocked)| SingularValue { passed, blocked }).collect();
         let unit = 0.0..=1.0;
-        let valid = |&Level { passed, blocked }: &Level| {
+        let valid = |&SingularValue { passed, blocked }: &SingularValue| {
             unit.contains(&passed) && unit.contains(&blocked) && (passed + blocked - 1.0).abs() <= slack
         };
-        if !levels.iter().all(valid) {
+        if !singular.iter().all(valid) {
             return Err(Error::Damaged("a singular value and its complement are not two parts of 1"));
         }
         // A matrix that came from an inversion differs from its spectrum by that one's condition number.
-        let condition = levels.iter().map(|level| level.blocked.recip()).fold(1.0, f64::max).min(INVERTIBLE);
+        let condition = singular.iter().map(|pair| pair.blocked.recip()).fold(1.0, f64::max).min(INVERTIBLE);
         let allowed = check::slack(size, epsilon).max(16.0 * f64::EPSILON * condition);
-        let spectrum = Spectrum { axes: Arc::new(axes), levels, rest_is_open: self.rest_is_open };
+        let spectrum = Spectrum { axes: Arc::new(axes), singular, rest_is_open: self.rest_is_open };
         if (spectrum.matrix()?.0 - matrix).amax() > allowed {
             return Err(Error::Damaged("its spectrum is not that of its matrix"));
         }
@@ -106,7 +107,7 @@ impl<T: Real> ConceptorFile<T> {
         let spectrum = self.spectrum.map(|file| file.restore(&matrix, T::EPSILON)).transpose()?;
         let mut conceptor = Conceptor::from_valid(matrix, self.error_scale);
         if let Some(spectrum) = spectrum {
-            conceptor.spectrum = Knowledge::Source(spectrum);
+            conceptor.spectrum = LazySpectrum::Source(spectrum);
         }
         Ok(conceptor)
     }

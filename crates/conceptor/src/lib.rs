@@ -36,17 +36,16 @@ mod compare;
 mod conceptor;
 mod conjunction;
 mod correlation;
+mod eigen;
 mod error;
 mod file;
 mod library;
 mod logic;
-mod principal;
 mod spectrum;
 
 pub use aperture::adapt_singular_value;
-#[doc(hidden)]
-pub use aperture::check_aperture;
-pub use classifier::{Aperture, Evidence, Rule, VectorClassifier, VectorSpec};
+pub use check::check_aperture;
+pub use classifier::{Aperture, CrossValidated, Evidence, Rule, VectorClassifier, VectorSpec};
 pub use conceptor::Conceptor;
 pub use correlation::{Correlation, correlation_matrix};
 pub use echoform_linalg::Real;

@@ -4,7 +4,7 @@ use echoform_linalg::Real;
 use echoform_linalg::dense::complement;
 
 use crate::check::require;
-use crate::conceptor::Knowledge;
+use crate::conceptor::LazySpectrum;
 use crate::conjunction::{self, Operand, Ranks};
 use crate::{Conceptor, Result};
 
@@ -15,7 +15,7 @@ impl<T: Real> Conceptor<T> {
     pub fn not(&self) -> Self {
         let mut negation = Self::from_valid(complement(self.widened()), 1.0);
         if let Some(spectrum) = self.source() {
-            negation.spectrum = Knowledge::Source(spectrum.negated());
+            negation.spectrum = LazySpectrum::Source(spectrum.negated());
         }
         negation
     }

@@ -3,8 +3,8 @@ use std::sync::Arc;
 use echoform_linalg::dense::{complement, complement_basis, symmetric_product, transposed};
 use nalgebra::DMatrix;
 
-use crate::aperture::{Level, check_factor};
-use crate::principal::Principal;
+use crate::check::check_factor;
+use crate::eigen::Eigen;
 use crate::{Error, Result, check};
 
 /// A conceptor as principal axes and singular values: `C = U·diag(s)·Uᵀ + rest·(I − U·Uᵀ)`.
@@ -24,8 +24,44 @@ use crate::{Error, Result, check};
 #[derive(Debug, Clone, PartialEq)]
 pub struct Spectrum {
     pub(crate) axes: Arc<DMatrix<f64>>,
-    pub(crate) levels: Vec<Level>,
+    pub(crate) singular: Vec<SingularValue>,
     pub(crate) rest_is_open: bool,
+}
+
+/// One singular value `s`, with `1 − s` to full relative accuracy.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct SingularValue {
+    pub passed: f64,
+    pub blocked: f64,
+}
+
+impl SingularValue {
+    pub const CLOSED: Self = Self { passed: 0.0, blocked: 1.0 };
+    pub const OPEN: Self = Self { passed: 1.0, blocked: 0.0 };
+
+    pub fn new(value: f64) -> Self {
+        Self { passed: value, blocked: 1.0 - value }
+    }
+
+    /// `s = g² / (1 + g²)`, for `g` from 0 to ∞. In a conceptor, `g = α·√λ`.
+    pub fn of_gain(gain: f64) -> Self {
+        if gain > 1.0 {
+            return Self::of_gain(gain.recip()).negated();
+        }
+        let odds = gain * gain;
+        Self { passed: odds / (1.0 + odds), blocked: 1.0 / (1.0 + odds) }
+    }
+
+    pub fn negated(self) -> Self {
+        Self { passed: self.blocked, blocked: self.passed }
+    }
+
+    pub fn adapted(self, factor: f64) -> Self {
+        if self.passed == 0.0 || self.blocked == 0.0 || factor == 1.0 {
+            return self;
+        }
+        Self::of_gain(self.passed.sqrt() / self.blocked.sqrt() * factor)
+    }
 }
 
 /// How well a correlation matrix is known.
@@ -41,43 +77,42 @@ impl Spectrum {
     pub(crate) fn of_correlation(matrix: DMatrix<f64>, aperture: f64, precision: Precision) -> Result<Self> {
         let Precision { epsilon, noise } = precision;
         let size = matrix.nrows();
-        let principal = Principal::of(matrix, noise)?;
-        let (largest, smallest) = (principal.largest(), principal.smallest());
+        let eigen = Eigen::of(matrix, Some(noise))?;
+        let (largest, smallest) = (eigen.largest(), eigen.smallest());
         if smallest < -check::slack(size, epsilon) * largest {
-            let value = smallest * principal.scale;
+            let value = smallest * eigen.scale;
             return Err(Error::Eigenvalue { what: "the correlation matrix", value, allowed: "at least 0" });
         }
-        let trace: f64 = principal.values.iter().sum();
+        let trace: f64 = eigen.values.iter().sum();
         // A negative eigenvalue is noise, so it shows how large the positive noise may be.
         let floor = (size.max(8) as f64 * f64::EPSILON * largest).max(noise * trace).max(-2.0 * smallest);
-        Ok(Self::above(floor, principal, aperture))
+        Ok(Self::above(floor, eigen, aperture))
     }
 
-    /// Of a correlation matrix whose eigenvalues up to `floor`, in the units of `principal`, count as 0.
-    pub(crate) fn above(floor: f64, principal: Principal, aperture: f64) -> Self {
-        let level = |&value: &f64| match value > floor {
-            true => Level::of_gain(value.sqrt() * principal.scale.sqrt() * aperture),
-            false => Level::CLOSED,
+    /// Of a correlation matrix whose eigenvalues up to `floor`, in the units of `eigen`, count as 0.
+    pub(crate) fn above(floor: f64, eigen: Eigen, aperture: f64) -> Self {
+        let pair = |&value: &f64| match value > floor {
+            true => SingularValue::of_gain(value.sqrt() * eigen.scale.sqrt() * aperture),
+            false => SingularValue::CLOSED,
         };
-        let levels = principal.values.iter().map(level).collect();
-        Self { axes: Arc::new(principal.axes), levels, rest_is_open: false }
+        let singular = eigen.values.iter().map(pair).collect();
+        Self { axes: Arc::new(eigen.axes), singular, rest_is_open: false }
     }
 
     /// Values within rounding of 0 or 1 become exactly that. Rounding near 0 is relative to the largest
     /// value, or to `error_scale` if that is larger.
-    pub(crate) fn of_conceptor(principal: Principal, epsilon: f64, error_scale: f64) -> Self {
-        let rounding = check::rounding(principal.axes.nrows(), epsilon);
-        let (largest, smallest) =
-            (principal.largest() * principal.scale, principal.smallest() * principal.scale);
+    pub(crate) fn of_conceptor(eigen: Eigen, epsilon: f64, error_scale: f64) -> Self {
+        let rounding = check::rounding(eigen.axes.nrows(), epsilon);
+        let (largest, smallest) = (eigen.largest() * eigen.scale, eigen.smallest() * eigen.scale);
         let floor = (rounding * largest.max(error_scale)).max(-2.0 * smallest);
         let ceiling = 1.0 - rounding.max(2.0 * (largest - 1.0));
-        let level = |value: &f64| match value * principal.scale {
-            value if value <= floor => Level::CLOSED,
-            value if value >= ceiling => Level::OPEN,
-            value => Level::new(value),
+        let pair = |value: &f64| match value * eigen.scale {
+            value if value <= floor => SingularValue::CLOSED,
+            value if value >= ceiling => SingularValue::OPEN,
+            value => SingularValue::new(value),
         };
-        let levels = principal.values.iter().map(level).collect();
-        Self { axes: Arc::new(principal.axes), levels, rest_is_open: false }
+        let singular = eigen.values.iter().map(pair).collect();
+        Self { axes: Arc::new(eigen.axes), singular, rest_is_open: false }
     }
 
     /// The orthonormal axes `U`, as columns. A conceptor of low rank lists fewer than `N`.
@@ -87,12 +122,12 @@ impl Spectrum {
 
     /// The singular value `s` along each axis.
     pub fn values(&self) -> impl ExactSizeIterator<Item = f64> + '_ {
-        self.levels.iter().map(|level| level.passed)
+        self.singular.iter().map(|pair| pair.passed)
     }
 
     /// `1 − s` along each axis.
     pub fn complements(&self) -> impl ExactSizeIterator<Item = f64> + '_ {
-        self.levels.iter().map(|level| level.blocked)
+        self.singular.iter().map(|pair| pair.blocked)
     }
 
     /// The singular value, 0 or 1, of all directions orthogonal to the axes.
@@ -106,42 +141,42 @@ impl Spectrum {
     /// If `factor` is negative or NaN.
     pub fn adapted(&self, factor: f64) -> Result<Self> {
         check_factor("the aperture factor", factor)?;
-        let levels = self.levels.iter().map(|level| level.adapted(factor)).collect();
-        Ok(Self { axes: self.axes.clone(), levels, rest_is_open: self.rest_is_open })
+        let singular = self.singular.iter().map(|pair| pair.adapted(factor)).collect();
+        Ok(Self { axes: self.axes.clone(), singular, rest_is_open: self.rest_is_open })
     }
 
-    /// The same conceptor with every direction that it admits among the axes, so that `C = U·diag(s)·Uᵀ`.
+    /// The same conceptor with every direction that it admits among the axes, so that `C = U·diag(s)·Uᵀ` and
+    /// the [rest](Self::rest) is 0.
     ///
     /// # Errors
     /// If the factorisation that completes the axes fails.
-    #[doc(hidden)]
-    pub fn with_closed_rest(&self) -> Result<Self> {
+    pub fn with_rest_as_axes(&self) -> Result<Self> {
         let (size, mut spectrum) = (self.axes.nrows(), Self { rest_is_open: false, ..self.clone() });
         if self.rest_is_open {
             let rest = complement_basis(self.axes().clone())?;
             spectrum.axes =
                 Arc::new(DMatrix::from_vec(size, size, [self.axes.as_slice(), rest.as_slice()].concat()));
-            spectrum.levels.resize(size, Level::OPEN);
+            spectrum.singular.resize(size, SingularValue::OPEN);
         }
         Ok(spectrum)
     }
 
     pub(crate) fn negated(&self) -> Self {
-        let levels = self.levels.iter().map(|level| level.negated()).collect();
-        Self { axes: self.axes.clone(), levels, rest_is_open: !self.rest_is_open }
+        let singular = self.singular.iter().map(|pair| pair.negated()).collect();
+        Self { axes: self.axes.clone(), singular, rest_is_open: !self.rest_is_open }
     }
 
     /// The matrix, and its error scale: 1 if it was formed as `I − …`, and otherwise 0.
     pub(crate) fn matrix(&self) -> Result<(DMatrix<f64>, f64)> {
         let size = self.axes.nrows();
         // With a full basis, the smaller of C and I − C gives the smaller error, and I exactly.
-        let negate = match self.levels.len() == size {
+        let negate = match self.singular.len() == size {
             true => self.values().sum::<f64>() > self.complements().sum(),
             false => self.rest_is_open,
         };
         let mut factor = Vec::with_capacity(self.axes.len());
-        for (axis, level) in self.axes.column_iter().zip(&self.levels) {
-            let weight = if negate { level.blocked } else { level.passed }.sqrt();
+        for (axis, pair) in self.axes.column_iter().zip(&self.singular) {
+            let weight = if negate { pair.blocked } else { pair.passed }.sqrt();
             if weight > 0.0 {
                 factor.extend(axis.as_slice().iter().map(|value| value * weight));
             }

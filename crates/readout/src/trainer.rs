@@ -1,6 +1,6 @@
 //! A ridge fit from chunks.
 
-use echoform_linalg::dense::Cholesky;
+use echoform_linalg::dense::solve_ridge;
 use echoform_linalg::{Gram, Real, StreamingQr};
 use nalgebra::{DMatrix, DMatrixView};
 
@@ -171,10 +171,8 @@ impl RidgeTrainer {
     fn solve_normal_equations(&self, sum: DMatrix<f64>, penalty: f64) -> Result<DMatrix<f64>> {
         let offset = usize::from(self.ridge.intercept);
         let unknowns = offset + self.features;
-        let mut solution = sum.view_range(..unknowns, unknowns..).into_owned();
-        let mut normal = sum.resize(unknowns, unknowns, 0.0);
-        (offset..unknowns).for_each(|j| normal[(j, j)] += penalty);
-        Cholesky::new(normal).map_err(|_| Error::IllConditioned(penalty))?.solve(solution.as_view_mut())?;
-        Ok(solution.transpose())
+        let cross = sum.view_range(..unknowns, unknowns..).into_owned();
+        solve_ridge(sum.resize(unknowns, unknowns, 0.0), cross, penalty, offset)
+            .map_err(|_| Error::IllConditioned(penalty))
     }
 }

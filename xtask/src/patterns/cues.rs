@@ -6,7 +6,7 @@ use echoform_tasks::patterns::{CueTask, Disturbance, RECALL_LIMIT, Recaller, Set
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Trial, for_each_trial, with_quartiles};
+use super::{Reservoirs, Trial, with_quartiles};
 use crate::experiment::{Experiment, Run};
 use crate::statistics::{mean, median};
 
@@ -26,9 +26,8 @@ const WAYS: [(&str, Settings, Recaller); 3] = [
 /// The flags of `reproduce-cues`.
 #[derive(Debug, clap::Args)]
 pub struct Cues {
-    /// Reservoirs [default: 20, or 2 with --quick]
-    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    reservoirs: Option<u32>,
+    #[command(flatten)]
+    reservoirs: Reservoirs<20, 2>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -61,13 +60,7 @@ impl Experiment for Cues {
     const NAME: &str = "cues";
 
     fn measure(&self, run: &Run) -> Result<()> {
-        let rows = for_each_trial(
-            run,
-            Self::NAME,
-            self.reservoirs.unwrap_or(if run.quick { 2 } else { 20 }),
-            recall,
-        )?;
-        run.write_rows(ROWS, &Vec::from_iter(rows.into_iter().flatten()))
+        self.reservoirs.measure(run, ROWS, recall)
     }
 
     fn report(&self, run: &Run) -> Result<()> {
@@ -84,22 +77,20 @@ impl Experiment for Cues {
         let mut summary = json!({ "median_nrmse": median(errors(WAYS[0].0, USUAL, CLEAN)) });
         for (way, ..) in WAYS {
             let conditions = [CLEAN, Disturbance::Cue(0.05), Disturbance::Cue(0.2), Disturbance::Nodes(0.3)];
-            let results = conditions.map(|disturbance| {
-                let errors = errors(way, USUAL, disturbance);
-                (
-                    disturbance,
-                    mean(errors.iter().map(|&error| f64::from(error > RECALL_LIMIT))),
-                    median(errors),
-                )
-            });
-            let cells = results.map(|(_, failed, middle)| match middle.is_nan() {
-                true => String::new(),
-                false => format!("{middle:.5} ({:.0}%)", 100.0 * failed),
-            });
+            let (mut cells, mut results) = (Vec::new(), Vec::new());
+            for noise in conditions {
+                let errors = errors(way, USUAL, noise);
+                let (failed, middle) =
+                    (mean(errors.iter().map(|&error| f64::from(error > RECALL_LIMIT))), median(errors));
+                cells.push(if middle.is_nan() {
+                    String::new()
+                } else {
+                    format!("{middle:.5} ({:.0}%)", 100.0 * failed)
+                });
+                results.push(json!({ "noise": noise, "failed": failed, "median_nrmse": middle }));
+            }
             println!("| {way} | {} |", cells.join(" | "));
-            summary[way] = json!(results.map(
-                |(noise, failed, middle)| json!({ "noise": noise, "failed": failed, "median_nrmse": middle })
-            ));
+            summary[way] = json!(results);
         }
 
         let panel = |title, x_label, sweep: &[(f64, usize, Disturbance)]| {
@@ -113,18 +104,13 @@ impl Experiment for Cues {
             let panel = Panel::new(title, x_label, "NRMSE").log_x().x_ticks(ticks).log_y().y_range(1e-8, 3.0);
             panel.with_all(lines.flatten()).legend(Corner::LowerRight)
         };
+        let clean = COUNTS.map(|count| (count as f64, count, CLEAN));
+        let on_cue = CUE_NOISE.map(|size| (size, USUAL, Disturbance::Cue(size)));
+        let on_nodes = NODE_NOISE.map(|size| (size, USUAL, Disturbance::Nodes(size)));
         let figure = Figure::row([
-            panel("Clean cue", "patterns stored", &COUNTS.map(|count| (count as f64, count, CLEAN))),
-            panel(
-                "Noise on the cue",
-                "noise / pattern's deviation",
-                &CUE_NOISE.map(|size| (size, USUAL, Disturbance::Cue(size))),
-            ),
-            panel(
-                "Noise on the nodes",
-                "standard deviation",
-                &NODE_NOISE.map(|size| (size, USUAL, Disturbance::Nodes(size))),
-            ),
+            panel("Clean cue", "patterns stored", &clean),
+            panel("Noise on the cue", "noise / pattern's deviation", &on_cue),
+            panel("Noise on the nodes", "standard deviation", &on_nodes),
         ]);
         run.write_figure("cues.svg", &figure)?;
         run.write_summary(&summary)

@@ -5,11 +5,10 @@ use echoform::memory::FeatureLoading;
 use echoform_plot::{BLACK, Corner, Figure, Panel, Series};
 use echoform_tasks::patterns::{RECALL_LIMIT, Settings, standard_patterns};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::{SETTINGS, Trial, for_each_trial, label, numbered, with_quartiles};
+use super::recall::{print_errors, worst};
+use super::{Reservoirs, Trial, numbered, with_quartiles};
 use crate::experiment::{Experiment, Run};
-use crate::statistics::median;
 
 const ROWS: &str = "features.jsonl";
 const PUBLISHED_APERTURE: f64 = 8.0;
@@ -18,9 +17,8 @@ const APERTURES: [f64; 6] = [3.0, 4.0, 6.0, PUBLISHED_APERTURE, 12.0, 24.0];
 /// The flags of `reproduce-features`.
 #[derive(Debug, clap::Args)]
 pub struct Features {
-    /// Networks [default: 20, or 3 with --quick]
-    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    reservoirs: Option<u32>,
+    #[command(flatten)]
+    reservoirs: Reservoirs<20, 3>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -32,12 +30,6 @@ struct Row {
     nrmse: [f64; 4],
     /// Each pattern's weights in descending order, for the first network only.
     weights: Vec<Vec<f64>>,
-}
-
-impl Row {
-    fn worst(&self) -> f64 {
-        self.nrmse.into_iter().fold(0.0, f64::max)
-    }
 }
 
 /// The defaults, and the published aperture from a random start. The sweep of apertures has the default start.
@@ -65,13 +57,7 @@ impl Experiment for Features {
     const NAME: &str = "features";
 
     fn measure(&self, run: &Run) -> Result<()> {
-        let rows = for_each_trial(
-            run,
-            Self::NAME,
-            self.reservoirs.unwrap_or(if run.quick { 3 } else { 20 }),
-            recall,
-        )?;
-        run.write_rows(ROWS, &Vec::from_iter(rows.into_iter().flatten()))
+        self.reservoirs.measure(run, ROWS, recall)
     }
 
     fn report(&self, run: &Run) -> Result<()> {
@@ -79,21 +65,10 @@ impl Experiment for Features {
         let group = |settings, aperture| {
             rows.iter().filter(move |row| (row.settings, row.aperture) == (settings, aperture))
         };
-        println!(
-            "| Median NRMSE | {} | Worst | Failed networks |\n|---|--:|--:|--:|--:|--:|--:|",
-            names.join(" | ")
-        );
-        let [mut summary, published] = SETTINGS.map(|settings| {
-            let group = || group(settings, (settings == Settings::Published).then_some(PUBLISHED_APERTURE));
-            let medians = [0, 1, 2, 3].map(|pattern| median(group().map(|row| row.nrmse[pattern])));
-            let (worst, count) = (group().map(Row::worst).fold(0.0, f64::max), group().count());
-            let failed = group().filter(|row| row.worst() > RECALL_LIMIT).count();
-            let cells = medians.map(|value| format!("{value:.5}")).join(" | ");
-            println!("| {} settings | {cells} | {worst:.4} | {failed} of {count} |", label(settings));
-            json!({ "median_nrmse": medians, "worst_nrmse": worst, "failed_reservoirs": failed, "reservoirs": count })
-        });
+        let usual =
+            |settings| group(settings, (settings == Settings::Published).then_some(PUBLISHED_APERTURE));
+        let summary = print_errors(|settings| usual(settings).map(|row| row.nrmse).collect());
         println!("\nJaeger reports an NRMSE below 0.1 at apertures from 3 to 8.5.");
-        summary["published_settings"] = published;
 
         let example = group(Settings::Default, None).next().context("the rows hold no example")?;
         let spectra = example
@@ -101,8 +76,9 @@ impl Experiment for Features {
             .iter()
             .zip(names)
             .map(|(weights, name)| Series::line(numbered(weights)).label(name));
-        let sweep = APERTURES
-            .map(|aperture| (aperture, group(Settings::Default, Some(aperture)).map(Row::worst).collect()));
+        let sweep = APERTURES.map(|aperture| {
+            (aperture, group(Settings::Default, Some(aperture)).map(|row| worst(&row.nrmse)).collect())
+        });
         let limit = [APERTURES[0], APERTURES[APERTURES.len() - 1]].map(|aperture| (aperture, RECALL_LIMIT));
         let figure = Figure::row([
             Panel::new("Conceptor weights", "feature, by rank", "weight")

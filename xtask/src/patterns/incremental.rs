@@ -9,7 +9,7 @@ use echoform_tasks::patterns::{Filling, Pattern, Settings, incremental_patterns}
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{SETTINGS, Trial, for_each_trial, label, with_quartiles};
+use super::{Reservoirs, SETTINGS, Trial, label, with_quartiles};
 use crate::experiment::{Experiment, Run};
 use crate::statistics::{mean, median};
 
@@ -22,9 +22,8 @@ const SURPLUS: u64 = 4;
 /// The flags of `reproduce-incremental`.
 #[derive(Debug, clap::Args)]
 pub struct Incremental {
-    /// Reservoirs [default: 20, or 3 with --quick]
-    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    reservoirs: Option<u32>,
+    #[command(flatten)]
+    reservoirs: Reservoirs<20, 3>,
     /// A JSON list with one period of each pattern [default: sixteen with Jaeger's periods]
     #[arg(long, value_name = "FILE")]
     patterns: Option<PathBuf>,
@@ -88,9 +87,8 @@ impl Experiment for Incremental {
     const NAME: &str = "incremental";
 
     fn measure(&self, run: &Run) -> Result<()> {
-        let (patterns, reservoirs) =
-            (self.patterns()?, self.reservoirs.unwrap_or(if run.quick { 3 } else { 20 }));
-        run.write_rows(ROWS, &for_each_trial(run, Self::NAME, reservoirs, |trial| fill(trial, &patterns))?)
+        let patterns = self.patterns()?;
+        self.reservoirs.measure(run, ROWS, |trial| Ok(vec![fill(trial, &patterns)?]))
     }
 
     fn report(&self, run: &Run) -> Result<()> {

@@ -17,6 +17,7 @@ use echoform_tasks::patterns::Settings;
 pub use features::Features;
 pub use incremental::Incremental;
 use rayon::prelude::*;
+use serde::Serialize;
 pub use vowels::Vowels;
 
 use crate::experiment::{Experiment, Run};
@@ -28,9 +29,8 @@ const SETTINGS: [Settings; 2] = [Settings::Default, Settings::Published];
 /// The flags of `reproduce-patterns`.
 #[derive(Debug, clap::Args)]
 pub struct Patterns {
-    /// Reservoirs for the four patterns and their morphs [default: 100, or 10 with --quick]
-    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    reservoirs: Option<u32>,
+    #[command(flatten)]
+    reservoirs: Reservoirs<100, 10>,
     /// Reservoirs for the chaotic attractors [default: 10, or 1 with --quick]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     attractor_reservoirs: Option<u32>,
@@ -40,8 +40,7 @@ impl Experiment for Patterns {
     const NAME: &str = "patterns";
 
     fn measure(&self, run: &Run) -> Result<()> {
-        let (patterns, attractors) = if run.quick { (10, 1) } else { (100, 10) };
-        let rows = for_each_trial(run, "patterns", self.reservoirs.unwrap_or(patterns), |trial| {
+        let rows = for_each_trial(run, "patterns", self.reservoirs.count(run), |trial| {
             let memory = trial.settings.load_standard_patterns(trial.seed)?;
             Ok((recall::measure(trial, &memory)?, morphing::measure_periods(trial, &memory)?))
         })?;
@@ -49,9 +48,11 @@ impl Experiment for Patterns {
         run.write_rows(recall::ROWS, &recalls)?;
         run.write_rows(morphing::PERIOD_ROWS, &periods)?;
         run.write_rows(morphing::SQUARE_ROWS, &morphing::measure_square(seed_of(run, 0))?)?;
-        let count = self.attractor_reservoirs.unwrap_or(attractors);
-        let rows = for_each_trial(run, "attractors", count, attractors::measure)?;
-        run.write_rows(attractors::ROWS, &rows.into_iter().flatten().collect::<Vec<_>>())
+        Reservoirs::<10, 1> { reservoirs: self.attractor_reservoirs }.measure(
+            run,
+            attractors::ROWS,
+            attractors::measure,
+        )
     }
 
     fn report(&self, run: &Run) -> Result<()> {
@@ -59,6 +60,31 @@ impl Experiment for Patterns {
         summary["morph_periods"] = morphing::report(run)?;
         summary["attractors"] = attractors::report(run)?;
         run.write_summary(&summary)
+    }
+}
+
+/// The flag for the number of reservoirs, with its defaults.
+#[derive(Debug, clap::Args)]
+struct Reservoirs<const FULL: u32, const QUICK: u32> {
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    #[arg(help = format!("Reservoirs [default: {FULL}, or {QUICK} with --quick]"))]
+    reservoirs: Option<u32>,
+}
+
+impl<const FULL: u32, const QUICK: u32> Reservoirs<FULL, QUICK> {
+    fn count(&self, run: &Run) -> u32 {
+        self.reservoirs.unwrap_or(if run.quick { QUICK } else { FULL })
+    }
+
+    /// Writes the rows of all trials to `file`.
+    fn measure<R: Serialize + Send>(
+        &self,
+        run: &Run,
+        file: &str,
+        rows: impl Fn(Trial) -> Result<Vec<R>> + Sync,
+    ) -> Result<()> {
+        let rows = for_each_trial(run, file.trim_end_matches(".jsonl"), self.count(run), rows)?;
+        run.write_rows(file, &Vec::from_iter(rows.into_iter().flatten()))
     }
 }
 

@@ -7,9 +7,9 @@ use echoform_tasks::patterns::{Settings, mean_period, standard_patterns};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{SETTINGS, Trial, label};
+use super::{SETTINGS, Trial, label, with_quartiles};
 use crate::experiment::Run;
-use crate::statistics::quantile;
+use crate::statistics::median;
 
 pub const PERIOD_ROWS: &str = "periods.jsonl";
 pub const SQUARE_ROWS: &str = "square.jsonl";
@@ -64,24 +64,14 @@ pub fn report(run: &Run) -> Result<Value> {
     let mut panel = Panel::new("Two sines: median and quartiles", "weight μ of the slow sine", "period");
     println!("| Median period | μ = −2 | μ = ½ | μ = 3 |\n|---|--:|--:|--:|");
     for (at, settings) in SETTINGS.into_iter().enumerate() {
-        let period = |mixture: usize, level: f64| {
-            quantile(
-                rows.iter().filter(|row| row.settings == settings).filter_map(|row| row.periods[mixture]),
-                level,
-            )
-        };
-        let medians: Vec<f64> = (0..MIXTURES.len()).map(|mixture| period(mixture, 0.5)).collect();
-        println!(
-            "| {} settings | {:.2} | {:.2} | {:.2} |",
-            label(settings),
-            medians[0],
-            medians[5],
-            medians[10]
-        );
-        let spread =
-            MIXTURES.iter().enumerate().map(|(at, &share)| (share, period(at, 0.25), period(at, 0.75)));
-        let line = Series::line(MIXTURES.into_iter().zip(medians.iter().copied())).label(label(settings));
-        panel = panel.with(Series::band(spread).colour(palette(at))).with(line.colour(palette(at)));
+        let group = || rows.iter().filter(|row| row.settings == settings);
+        let periods: [_; MIXTURES.len()] = std::array::from_fn(|at| {
+            (MIXTURES[at], Vec::from_iter(group().filter_map(|row| row.periods[at])))
+        });
+        let medians = periods.each_ref().map(|(_, periods)| median(periods.iter().copied()));
+        let cells = [0, 5, 10].map(|at| format!("{:.2}", medians[at]));
+        println!("| {} settings | {} |", label(settings), cells.join(" | "));
+        panel = panel.with_all(with_quartiles(label(settings), at, &periods));
         summary[label(settings)] = json!(medians);
     }
     println!("| Jaeger's one reservoir | 7.5 | | 11.9 |\n");

@@ -51,34 +51,46 @@ pub fn report(run: &Run) -> Result<Value> {
     let rows: Vec<Row> = run.read_rows(ROWS)?;
     let groups =
         SETTINGS.map(|settings| rows.iter().filter(|row| row.settings == settings).collect::<Vec<_>>());
-    let names = standard_patterns().map(|(name, _)| name);
-    let cells = |values: [f64; 4]| values.map(|value| format!("{value:.5}")).join(" | ");
-
-    println!("| Median NRMSE | {} | Failed reservoirs |\n|---|--:|--:|--:|--:|--:|", names.join(" | "));
-    let [mut summary, published] = [0, 1].map(|at| {
-        let group = &groups[at];
-        let medians = [0, 1, 2, 3].map(|pattern| median(group.iter().map(|row| row.nrmse[pattern])));
-        let failed = group.iter().filter(|row| row.nrmse.iter().any(|&error| error > RECALL_LIMIT)).count();
-        println!("| {} settings | {} | {failed} of {} |", label(SETTINGS[at]), cells(medians), group.len());
-        json!({ "median_nrmse": medians, "failed_reservoirs": failed, "reservoirs": group.len() })
+    let summary = print_errors(|settings| {
+        rows.iter().filter(|row| row.settings == settings).map(|row| row.nrmse).collect()
     });
-    summary["published_settings"] = published;
     let variances = standard_patterns().map(|(_, pattern)| pattern.deviation().powi(2));
-    println!(
-        "| Jaeger's one reservoir | {} | |\n",
-        cells([0, 1, 2, 3].map(|at| (REPORTED_MSE[at] / variances[at]).sqrt()))
-    );
-
-    run.write_figure("recall.svg", &figure(&groups, names)?)?;
+    let reported = [0, 1, 2, 3].map(|at| (REPORTED_MSE[at] / variances[at]).sqrt());
+    println!("| Jaeger's one reservoir | {} | | |\n", cells(reported));
+    run.write_figure("recall.svg", &figure(&groups)?)?;
     Ok(summary)
 }
 
-fn figure(groups: &[Vec<&Row>; 2], names: [&str; 4]) -> Result<Figure> {
+/// Prints and summarises the errors of the four patterns in each reservoir, under both settings.
+pub fn print_errors(errors: impl Fn(Settings) -> Vec<[f64; 4]>) -> Value {
+    let names = standard_patterns().map(|(name, _)| name).join(" | ");
+    println!("| Median NRMSE | {names} | Worst | Failed reservoirs |\n|---|--:|--:|--:|--:|--:|--:|");
+    let [mut summary, published] = SETTINGS.map(|settings| {
+        let errors = errors(settings);
+        let medians = [0, 1, 2, 3].map(|pattern| median(errors.iter().map(|errors| errors[pattern])));
+        let failed = errors.iter().filter(|errors| worst(*errors) > RECALL_LIMIT).count();
+        let (worst, count) = (worst(errors.as_flattened()), errors.len());
+        println!("| {} settings | {} | {worst:.4} | {failed} of {count} |", label(settings), cells(medians));
+        json!({ "median_nrmse": medians, "worst_nrmse": worst, "failed_reservoirs": failed, "reservoirs": count })
+    });
+    summary["published_settings"] = published;
+    summary
+}
+
+pub fn worst(errors: &[f64]) -> f64 {
+    errors.iter().copied().fold(0.0, f64::max)
+}
+
+fn cells(values: [f64; 4]) -> String {
+    values.map(|value| format!("{value:.5}")).join(" | ")
+}
+
+fn figure(groups: &[Vec<&Row>; 2]) -> Result<Figure> {
     let example = |group: usize, pattern: usize| {
         groups[group].first().and_then(|row| row.examples.get(pattern)).context("the rows hold no example")
     };
     let (mut signals, mut spectra, mut errors) = (Vec::new(), Vec::new(), Vec::new());
-    for (pattern, name) in names.into_iter().enumerate() {
+    for (pattern, (name, _)) in standard_patterns().into_iter().enumerate() {
         let named = |series: Series, text: &str| if pattern == 0 { series.label(text) } else { series };
         let shown = example(0, pattern)?;
         signals.push(

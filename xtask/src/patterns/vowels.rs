@@ -10,7 +10,7 @@ use echoform_tasks::patterns::Settings;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Trial, for_each_trial, numbered};
+use super::{Reservoirs, Trial, numbered};
 use crate::experiment::{Experiment, Run};
 use crate::statistics::{mean, quantile};
 
@@ -32,9 +32,8 @@ pub struct Vowels {
     /// The problem's name in those files' names
     #[arg(long, default_value = "JapaneseVowels")]
     problem: String,
-    /// Reservoirs [default: 50, or 5 with --quick]
-    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    reservoirs: Option<u32>,
+    #[command(flatten)]
+    reservoirs: Reservoirs<50, 5>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -50,33 +49,21 @@ struct Row {
     novelty: [Vec<f64>; 2],
 }
 
-fn classify(
-    Trial { settings, reservoir, seed }: Trial,
-    train: &Labelled,
-    test: &Labelled,
-) -> Result<[Row; 2]> {
+fn classify(trial: Trial, train: &Labelled, test: &Labelled) -> Result<Vec<Row>> {
+    let Trial { settings, reservoir, seed } = trial;
     let row = |variant, model: &SequenceClassifier, truth: &[usize]| -> Result<Row> {
         let found = model.predict_many(&test.sequences)?;
         let test_errors = found.iter().zip(truth).filter(|(found, truth)| found != truth).count();
-        let held_out_error = model.vectors().held_out_error();
-        Ok(Row {
-            variant,
-            reservoir,
-            held_out_error,
-            test_errors,
-            test_size: truth.len(),
-            novelty: Default::default(),
-        })
+        let (held_out_error, test_size) = (model.vectors().held_out_error(), truth.len());
+        Ok(Row { variant, reservoir, held_out_error, test_errors, test_size, novelty: Default::default() })
     };
     let whole = |variant, spec: &SequenceSpec| {
         row(variant, &spec.fit(&train.sequences, &train.labels)?, &test.labels)
     };
     if settings == Settings::Published {
         let refined = SequenceSpec::published().seed(seed);
-        return Ok([
-            whole(0, &refined.clone().vectors(refined.vectors.refined(false)))?,
-            whole(1, &refined)?,
-        ]);
+        let basic = refined.clone().vectors(refined.vectors.refined(false));
+        return Ok(vec![whole(0, &basic)?, whole(1, &refined)?]);
     }
 
     // The labels are rotated, so that each class in turn is the last, which is added later.
@@ -93,7 +80,7 @@ fn classify(
         novelty[usize::from(label == last)].push(score);
     }
     model.add_class(late.into_iter().map(|pair| pair.0))?;
-    Ok([whole(2, &spec)?, Row { novelty, held_out_error: None, ..row(3, &model, &truth)? }])
+    Ok(vec![whole(2, &spec)?, Row { novelty, held_out_error: None, ..row(3, &model, &truth)? }])
 }
 
 impl Experiment for Vowels {
@@ -104,9 +91,7 @@ impl Experiment for Vowels {
         let train = read("TRAIN")?;
         ensure!(train.classes.len() >= 2, "the problem has one class, but needs at least two");
         let test = read("TEST")?.with_classes(&train.classes)?;
-        let reservoirs = self.reservoirs.unwrap_or(if run.quick { 5 } else { 50 });
-        let rows = for_each_trial(run, Self::NAME, reservoirs, |trial| classify(trial, &train, &test))?;
-        run.write_rows(ROWS, rows.as_flattened())
+        self.reservoirs.measure(run, ROWS, |trial| classify(trial, &train, &test))
     }
 
     fn report(&self, run: &Run) -> Result<()> {

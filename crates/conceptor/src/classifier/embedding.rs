@@ -4,6 +4,7 @@ use echoform_linalg::dense::{Cholesky, add_gram, mapped, product, shifted};
 use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
+use super::in_parallel;
 use crate::{Error, Result, check};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -73,9 +74,33 @@ impl Standard {
     }
 }
 
+/// The map `L⁻¹`, or none.
+#[derive(Debug)]
+pub(super) struct Whitening(Option<Cholesky>);
+
+impl Whitening {
+    /// The map, if one is `wanted`, and each class after it. The samples come from a space of `size` dimensions.
+    pub fn learn(wanted: bool, classes: &[DMatrix<f64>], size: usize) -> Result<(Self, Vec<DMatrix<f64>>)> {
+        let whitening = Self(if wanted { scatter_factor(classes, size)? } else { None });
+        in_parallel(classes, |class| whitening.apply(class.clone())).map(|classes| (whitening, classes))
+    }
+
+    pub fn apply(&self, mut samples: DMatrix<f64>) -> Result<DMatrix<f64>> {
+        if let Some(factor) = &self.0 {
+            factor.solve_lower(samples.as_view_mut())?;
+        }
+        Ok(samples)
+    }
+
+    pub fn matrix(&self) -> Result<Option<DMatrix<f64>>> {
+        let size = self.0.as_ref().map(|factor| factor.lower().nrows());
+        size.map(|size| self.apply(DMatrix::identity(size, size))).transpose()
+    }
+}
+
 /// `L` with `L·Lᵀ = W / w + I`, where `W` is the scatter within the classes, and `w` its mean eigenvalue in a
 /// space of `size` dimensions. `None` if no class varies.
-pub(super) fn whitening(classes: &[DMatrix<f64>], size: usize) -> Result<Option<Cholesky>> {
+fn scatter_factor(classes: &[DMatrix<f64>], size: usize) -> Result<Option<Cholesky>> {
     let rows = classes[0].nrows();
     let (mut scatter, mut total) = (DMatrix::zeros(rows, rows), 0.0);
     for class in classes {
@@ -92,12 +117,4 @@ pub(super) fn whitening(classes: &[DMatrix<f64>], size: usize) -> Result<Option<
         return Ok(None);
     }
     Ok(Some(Cholesky::new(shifted(mapped(scatter, |value| value / within * size as f64), 1.0))?))
-}
-
-/// `L⁻¹·samples`.
-pub(super) fn whitened(whitening: Option<&Cholesky>, mut samples: DMatrix<f64>) -> Result<DMatrix<f64>> {
-    if let Some(whitening) = whitening {
-        whitening.solve_lower(samples.as_view_mut())?;
-    }
-    Ok(samples)
 }

@@ -29,18 +29,19 @@ impl Others {
     }
 }
 
-/// For each class, the filter of its own samples and that of the other classes.
+/// For each class, the conceptor of its own samples and that of the other classes.
 #[derive(Debug, Clone)]
-pub(super) struct Filters(Vec<[Filter; 2]>);
+pub(super) struct Filters(Vec<[Factored; 2]>);
 
+/// A conceptor `C`, as the Cholesky factor of `(I − C)⁻¹`.
 #[derive(Debug, Clone)]
-struct Filter {
+struct Factored {
     /// Of `(1 − w)·R / ridge + I`.
     factor: Cholesky,
     ridge: f64,
 }
 
-impl Filter {
+impl Factored {
     /// `scale` is the trace that rounding errors in `correlation` are relative to.
     fn new(correlation: DMatrix<f64>, scale: f64, aperture: f64, weight: f64) -> Result<Self> {
         // No aperture may let rounding noise pass for a direction.
@@ -68,8 +69,8 @@ impl Filters {
         }
         let pair = |own: &DMatrix<f64>| {
             Ok([
-                Filter::new(own.clone(), own.trace(), positive, sample_weight)?,
-                Filter::new(others.without(own), scale, negative, sample_weight)?,
+                Factored::new(own.clone(), own.trace(), positive, sample_weight)?,
+                Factored::new(others.without(own), scale, negative, sample_weight)?,
             ])
         };
         Ok(Self(in_parallel(correlations, pair)?))
@@ -77,7 +78,7 @@ impl Filters {
 
     /// Of embedded samples.
     pub fn evidence(&self, samples: &DMatrix<f64>, calibration: &Calibration) -> Result<Evidence> {
-        let pair = |[own, others]: &[Filter; 2]| Ok([own.blocked(samples)?, others.blocked(samples)?]);
+        let pair = |[own, others]: &[Factored; 2]| Ok([own.blocked(samples)?, others.blocked(samples)?]);
         Evidence::new(&self.0.iter().map(pair).collect::<Result<Vec<_>>>()?, calibration)
     }
 }

@@ -6,7 +6,7 @@ use echoform_linalg::dense::{PivotedCholesky, symmetric_product, transposed};
 use nalgebra::DMatrix;
 
 use super::dual::Dual;
-use super::embedding::whitened;
+use super::embedding::Whitening;
 use super::evidence::Calibration;
 use super::filters::Filters;
 use super::{Rule, VectorSpec, correlations, in_parallel, side_by_side};
@@ -20,14 +20,6 @@ const ENOUGH: usize = 2000;
 /// The share of held-out samples whose novelty is at most 1.
 const FAMILIAR: f64 = 0.95;
 
-pub(super) struct Choice {
-    pub apertures: [f64; 2],
-    pub rule: Rule,
-    /// `None` if nothing could be held out.
-    pub error: Option<f64>,
-    pub novelty_unit: Option<f64>,
-}
-
 /// What the held-out samples said of one pair of apertures.
 #[derive(Clone, Default)]
 struct Tally {
@@ -35,8 +27,14 @@ struct Tally {
     novelty: Vec<f64>,
 }
 
-/// `candidates` are pairs of apertures in ascending order.
-pub(super) fn choose(spec: &VectorSpec, classes: &[DMatrix<f64>], candidates: &[[f64; 2]]) -> Result<Choice> {
+/// The best of the `candidates`, which are pairs of apertures in ascending order, and its error, if anything could
+/// be held out. `energy` is the mean squared length of an embedded sample.
+pub(super) fn calibrate(
+    spec: &VectorSpec,
+    classes: &[DMatrix<f64>],
+    candidates: &[[f64; 2]],
+    energy: f64,
+) -> Result<(Calibration, Option<f64>)> {
     let mut tallies = vec![Tally::default(); candidates.len()];
     let spanned = in_own_span(classes)?;
     for fold in 0..FOLDS {
@@ -46,10 +44,8 @@ pub(super) fn choose(spec: &VectorSpec, classes: &[DMatrix<f64>], candidates: &[
     }
     // Counts of errors are noisy, so an aperture is judged together with its neighbours.
     let loss = |at: usize, rule: usize| -> usize {
-        [at.saturating_sub(1), at, at, (at + 1).min(tallies.len() - 1)]
-            .map(|at| tallies[at].errors[rule])
-            .iter()
-            .sum()
+        let neighbours = [at.saturating_sub(1), at, at, (at + 1).min(tallies.len() - 1)];
+        neighbours.iter().map(|&at| tallies[at].errors[rule]).sum()
     };
     let rules = (0..RULES.len()).filter(|&rule| spec.rule.is_none_or(|fixed| fixed == RULES[rule]));
     let options = rules.flat_map(|rule| (0..candidates.len()).map(move |at| (at, rule)));
@@ -59,12 +55,14 @@ pub(super) fn choose(spec: &VectorSpec, classes: &[DMatrix<f64>], candidates: &[
     let Tally { errors, mut novelty } = tallies.swap_remove(at);
     novelty.sort_by(f64::total_cmp);
     let count = novelty.len();
-    Ok(Choice {
-        apertures: candidates[at],
-        rule: RULES[rule],
-        error: (count > 0).then(|| errors[rule] as f64 / count as f64),
-        novelty_unit: novelty.get((FAMILIAR * count as f64) as usize).copied(),
-    })
+    let error = (count > 0).then(|| errors[rule] as f64 / count as f64);
+    // With nothing held out, a sample is novel if a tenth of a typical one's length is unexplained.
+    let novelty_unit = novelty
+        .get((FAMILIAR * count as f64) as usize)
+        .unwrap_or(&(energy / 100.0))
+        .max(energy * f64::EPSILON);
+    let sample_weight = spec.sample_weight(classes);
+    Ok((Calibration { apertures: candidates[at], sample_weight, rule: RULES[rule], novelty_unit }, error))
 }
 
 fn run_fold(
@@ -91,17 +89,13 @@ fn run_fold(
     if labels.is_empty() {
         return Ok(());
     }
-    let (whitening, kept) = spec.whitened(&kept, size)?;
-    let held = whitened(whitening.as_ref(), side_by_side(classes[0].nrows(), &held))?;
+    let (whitening, kept) = Whitening::learn(spec.whiten, &kept, size)?;
+    let held = whitening.apply(side_by_side(classes[0].nrows(), &held))?;
     let dual = Dual::suits(&kept, &held, candidates).then(|| Dual::new(&kept, &held)).transpose()?;
     let correlations = if dual.is_some() { Vec::new() } else { correlations(&kept)? };
+    let sample_weight = spec.sample_weight(&kept);
     let judge = |&apertures: &[f64; 2]| {
-        let calibration = Calibration {
-            apertures,
-            sample_weight: spec.sample_weight(&kept),
-            rule: RULES[0],
-            novelty_unit: 1.0,
-        };
+        let calibration = Calibration { apertures, sample_weight, rule: RULES[0], novelty_unit: 1.0 };
         match &dual {
             Some(dual) => dual.evidence(&calibration),
             None => Filters::new(&correlations, &calibration)?.evidence(&held, &calibration),

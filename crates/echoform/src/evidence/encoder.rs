@@ -5,9 +5,9 @@ use echoform_reservoir::{Distribution, Reservoir, random};
 use nalgebra::{DMatrix, DMatrixView, DVector};
 use rayon::prelude::*;
 
-use super::{Encoding, in_sequence};
+use super::Encoding;
 use crate::Result;
-use crate::error::{check_finite, require};
+use crate::error::{check_finite, in_sequence, require};
 use crate::esn::Scaling;
 use crate::memory::drive;
 
@@ -53,18 +53,13 @@ impl Encoder {
         let Encoding { parts, degree, .. } = self.encoding;
         let smooth = degree.map(|degree| polynomial_points(sequence, degree, parts));
         let sequence = smooth.as_ref().map_or(sequence, |smooth| smooth.as_view());
-        let (mut state, width) = (self.reservoir.state(), self.features() / parts);
-        state.set(&self.start)?;
+        let (mut state, width) = (self.start.clone(), self.features() / parts);
         // The ranges of a sequence with fewer steps than parts overlap.
         let ranges = Vec::from_iter(Pooling::Segments(parts).ranges(sequence.ncols()));
         for start in (0..sequence.ncols()).step_by(BLOCK) {
-            let inputs =
-                DMatrix::from_fn(sequence.nrows(), BLOCK.min(sequence.ncols() - start), |channel, step| {
-                    (sequence[(channel, start + step)] - self.scaling.offset()[channel])
-                        / self.scaling.scale()[channel]
-                });
+            let inputs = self.scaling.scaled(sequence.columns(start, BLOCK.min(sequence.ncols() - start)));
             check_finite("the scaled input", inputs.as_view(), start)?;
-            drive(&self.reservoir, &mut state, inputs.as_view(), |first, states| {
+            [_, state] = drive(&self.reservoir, Some(&state), inputs.as_view(), 0, |first, states| {
                 let begin = start + first;
                 for (steps, mean) in ranges.iter().zip(sample.chunks_mut(width)) {
                     let (share, (of_states, of_inputs)) =

@@ -1,8 +1,9 @@
 use echoform_readout::Pooling;
-use echoform_reservoir::{Distribution, ReservoirSpec, Topology};
+use echoform_reservoir::{ReservoirSpec, Topology};
 use serde::{Deserialize, Serialize};
 
 use crate::error::require;
+use crate::memory::gaussian;
 use crate::{Result, setters};
 
 /// The default encodings leave out the inputs where these would add more values than this to a vector.
@@ -70,13 +71,4 @@ impl Encoding {
         let degree = self.degree.unwrap_or_default();
         require(degree <= 10, "the degree", degree as f64, "at most 10")
     }
-}
-
-fn gaussian(nodes: usize, radius: f64, input: f64) -> ReservoirSpec {
-    // The scales were chosen with independent sources for each node.
-    ReservoirSpec::new(nodes)
-        .topology(Topology::InDegree(10))
-        .spectral_radius(radius)
-        .input_distribution(Distribution::Normal)
-        .input_scale(input)
 }

@@ -13,14 +13,15 @@ mod file;
 mod spec;
 
 pub use echoform_conceptor::{Aperture, Evidence, Rule, VectorClassifier, VectorSpec};
+use echoform_linalg::Columns;
 use encoder::Encoder;
 pub use encoding::Encoding;
 pub use file::VectorFile;
-use nalgebra::{DMatrix, DMatrixView};
+use nalgebra::DMatrix;
 pub use spec::{ChannelScale, SequenceSpec};
 
-use crate::error::{check_finite, check_size};
-use crate::{Error, Result};
+use crate::input::{checked, each_checked, views};
+use crate::{Error, Result, Signal};
 
 /// A trained map from a whole sequence, of any length, to a class and a novelty score.
 ///
@@ -74,11 +75,9 @@ impl SequenceClassifier {
     /// With the position of a sequence that is empty, not finite, has the wrong channels or overflows.
     pub fn encode<'a>(
         &self,
-        sequences: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
     ) -> Result<DMatrix<f64>> {
-        let sequences: Vec<_> = sequences.into_iter().map(Into::into).collect();
-        check_sequences(self.channels(), &sequences)?;
-        self.encoder.encode(&sequences)
+        self.encoder.encode(&views(&checked_sequences(sequences, Some(self.channels()))?))
     }
 
     /// All kinds of evidence, and the novelty, with one column per sequence.
@@ -87,7 +86,7 @@ impl SequenceClassifier {
     /// As [`encode`](Self::encode).
     pub fn evidence<'a>(
         &self,
-        sequences: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
     ) -> Result<Evidence> {
         Ok(self.vectors.evidence(&self.encode(sequences)?)?)
     }
@@ -96,7 +95,7 @@ impl SequenceClassifier {
     ///
     /// # Errors
     /// As [`encode`](Self::encode).
-    pub fn predict<'a>(&self, sequence: impl Into<DMatrixView<'a, f64>>) -> Result<usize> {
+    pub fn predict<'a>(&self, sequence: impl Into<Signal<'a>>) -> Result<usize> {
         Ok(self.predict_many([sequence])?[0])
     }
 
@@ -106,7 +105,7 @@ impl SequenceClassifier {
     /// As [`encode`](Self::encode).
     pub fn predict_many<'a>(
         &self,
-        sequences: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
     ) -> Result<Vec<usize>> {
         Ok(self.evidence(sequences)?.decide(self.vectors.rule()))
     }
@@ -117,7 +116,7 @@ impl SequenceClassifier {
     /// As [`encode`](Self::encode).
     pub fn novelty<'a>(
         &self,
-        sequences: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
     ) -> Result<Vec<f64>> {
         Ok(self.evidence(sequences)?.novelty)
     }
@@ -128,22 +127,21 @@ impl SequenceClassifier {
     /// As [`encode`](Self::encode) and [`VectorClassifier::add_class`]. The model is then left as it was.
     pub fn add_class<'a>(
         &mut self,
-        sequences: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
     ) -> Result<usize> {
         let samples = self.encode(sequences)?;
         Ok(self.vectors.add_class(&samples)?)
     }
 }
 
-fn in_sequence(index: usize) -> impl Fn(Error) -> Error {
-    move |cause| Error::Sequence { index, cause: Box::new(cause) }
-}
-
-fn check_sequences(channels: usize, sequences: &[DMatrixView<f64>]) -> Result<()> {
-    let check = |sequence: DMatrixView<f64>| {
-        check_size("the number of channels (rows; steps are columns)", channels, sequence.nrows())?;
-        check_finite("the input", sequence, 0)?;
-        if sequence.is_empty() { Err(Error::Empty("the sequence")) } else { Ok(()) }
-    };
-    sequences.iter().enumerate().try_for_each(|(index, &one)| check(one).map_err(in_sequence(index)))
+/// None is empty, and each has these `channels`, or else those of the first.
+fn checked_sequences<'a>(
+    sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
+    mut channels: Option<usize>,
+) -> Result<Vec<Columns<'a>>> {
+    each_checked(sequences, |sequence| {
+        let sequence = checked("the input", sequence, channels)?;
+        channels = Some(sequence.view().nrows());
+        if sequence.view().is_empty() { Err(Error::Empty("the sequence")) } else { Ok(sequence) }
+    })
 }

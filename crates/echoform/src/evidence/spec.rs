@@ -1,10 +1,12 @@
-use nalgebra::{DMatrix, DMatrixView};
+use nalgebra::DMatrixView;
 use serde::{Deserialize, Serialize};
 
-use super::{Encoder, Encoding, SequenceClassifier, VectorSpec, check_sequences};
+use super::{Encoder, Encoding, SequenceClassifier, VectorSpec, checked_sequences};
 use crate::error::check_size;
 use crate::esn::{Scale, Scaling};
-use crate::{Error, Result, setters};
+use crate::input::views;
+use crate::memory::first_good;
+use crate::{Error, Result, Signal, setters};
 
 /// How each channel is scaled, by the values of all training sequences together.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,17 +68,20 @@ impl SequenceSpec {
     /// empty, not finite or has other channels than the first; or as [`VectorSpec::fit_classes`].
     pub fn fit<'a>(
         &self,
-        sequences: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
         labels: &[usize],
     ) -> Result<SequenceClassifier> {
-        self.train(&sequences.into_iter().map(Into::into).collect::<Vec<_>>(), labels)
+        self.train(&views(&checked_sequences(sequences, None)?), labels)
     }
 
     fn train(&self, sequences: &[DMatrixView<f64>], labels: &[usize]) -> Result<SequenceClassifier> {
         check_size("the number of labels", sequences.len(), labels.len())?;
         let channels = sequences.first().ok_or(Error::Empty("the list of sequences"))?.nrows();
-        check_sequences(channels, sequences)?;
-        let scaling = self.scale.learn(sequences)?;
+        let scale = match self.scale {
+            ChannelScale::Standard => Scale::Standard,
+            ChannelScale::Range => Scale::Range,
+        };
+        let scaling = Scaling::of_all(scale, sequences)?;
         let mut lengths: Vec<usize> = sequences.iter().map(|sequence| sequence.ncols()).collect();
         lengths.sort_unstable();
         let encodings = match self.encodings.is_empty() {
@@ -84,39 +89,11 @@ impl SequenceSpec {
             false => self.encodings.clone(),
         };
         encodings.iter().try_for_each(Encoding::validate)?;
-        let plan = |encoding: Encoding| -> Result<_> {
+        let fits = encodings.into_iter().map(|encoding| {
             let encoder = Encoder::new(encoding, scaling.clone(), self.seed)?;
-            Ok((self.vectors.plan(encoder.encode(sequences)?.as_view(), labels)?, encoder))
-        };
-        let mut best = plan(encodings[0])?;
-        for &encoding in &encodings[1..] {
-            // A tie goes to the first, so nothing can beat a fit without errors.
-            if best.0.held_out_error.is_none_or(|error| error == 0.0) {
-                break;
-            }
-            let next = plan(encoding)?;
-            if next.0.held_out_error < best.0.held_out_error {
-                best = next;
-            }
-        }
-        Ok(SequenceClassifier { vectors: best.0.finish()?, encoder: best.1 })
-    }
-}
-
-impl ChannelScale {
-    fn learn(self, sequences: &[DMatrixView<f64>]) -> Result<Scaling> {
-        let channels = sequences[0].nrows();
-        let mut values = Vec::with_capacity(sequences.iter().map(|sequence| sequence.len()).sum());
-        for step in sequences.iter().flat_map(|sequence| sequence.column_iter()) {
-            values.extend_from_slice(step.as_slice());
-        }
-
-        let steps = DMatrix::from_vec(channels, values.len() / channels, values);
-        if self == Self::Standard {
-            return Scaling::learn(Scale::Standard, &steps);
-        }
-        let ranges = steps.row_iter().map(|row| (row.min(), row.max() - row.min()));
-        let (offset, scale) = ranges.map(|(low, range)| (low, if range > 0.0 { range } else { 1.0 })).unzip();
-        Scaling::new(offset, scale)
+            Ok((self.vectors.cross_validate(&encoder.encode(sequences)?, labels)?, encoder))
+        });
+        let (fit, encoder) = first_good(fits, 0.0, 0.0, |(fit, _)| fit.held_out_error().unwrap_or(0.0))?;
+        Ok(SequenceClassifier { vectors: fit.finish()?, encoder })
     }
 }

@@ -1,18 +1,16 @@
 //! Incremental loading (Jaeger, 2014, §3.11).
 
-use echoform_conceptor::{Conceptor, check_aperture};
-use echoform_linalg::dense::product;
+use echoform_conceptor::check_aperture;
 use echoform_reservoir::{Distribution, random};
 use nalgebra::DMatrix;
 
 use super::drift::STEPS;
-use super::drive::{Driven, wash_out};
-use super::history::Loaded;
-use super::loading::{SEARCHED, check_regressions};
-use super::recall::{GOOD_ENOUGH, Trial, allowance, check_tolerance};
-use super::regression::{Problem, Sums, regress};
-use super::signal::{self, Scaling, named};
-use super::{Added, Adding, Memory, Method, Recall, Signal, convert};
+use super::drive::drive;
+use super::patterns::{checked_signal, named};
+use super::recall::{Driven, GOOD_ENOUGH, allowance, check_tolerance, first_good};
+use super::regression::{Sums, check_regressions};
+use super::{Added, Adding, Memory, Method, Recall, Signal, convert, unscaled_readout};
+use crate::esn::{Scale, Scaling};
 use crate::{Error, Real, Result, conceptor};
 
 /// A full memory needs smaller penalties than it was loaded with. These factors are tried in turn.
@@ -42,15 +40,6 @@ impl<T: Real> Attempt<T> {
     }
 }
 
-/// The new pattern, and what it left in the reservoir.
-struct Newcomer<'a, T: Real> {
-    name: &'a str,
-    signal: &'a DMatrix<T>,
-    allowance: f64,
-    conceptor: Conceptor<T>,
-    driven: Driven<T>,
-}
-
 impl<T: Real> Memory<T> {
     /// The share of state space that the loaded patterns use: `tr(A) / N`, with `A = S·(S + λ·I)⁻¹` for their
     /// summed `S = Σ x·xᵀ` and the recurrent penalty `λ`. `A` is the OR of their conceptors, each at aperture
@@ -59,7 +48,7 @@ impl<T: Real> Memory<T> {
     /// # Errors
     /// Only if the sums in a file were edited into nonsense.
     pub fn quota(&self) -> Result<f64> {
-        Ok((1.0 - self.history.free_space(self.nodes())?.trace() / self.nodes() as f64).clamp(0.0, 1.0))
+        Ok((1.0 - self.free_space()?.trace() / self.nodes() as f64).clamp(0.0, 1.0))
     }
 
     /// Loads one more pattern, without the earlier ones' data. Their conceptors stay as they are.
@@ -88,15 +77,16 @@ impl<T: Real> Memory<T> {
         name: &str,
         signal: impl Into<Signal<'a, T>>,
     ) -> Result<Added> {
-        let (Signal(signal), washout) = (signal.into(), adding.washout.unwrap_or(self.history.washout));
+        let washout = adding.washout.unwrap_or(self.history.washout);
         self.check_addition(adding, name, washout)?;
-        signal::check(&self.reservoir, signal, washout).map_err(named(name))?;
+        let signal =
+            checked_signal(signal.into(), Some(self.reservoir.inputs()), washout).map_err(named(name))?;
         let mut base = self.with_references(adding.tolerance)?;
         if base.history.rescale && base.starts.is_empty() {
-            base.scaling = Scaling::spanning(signal.nrows(), &[(name.into(), signal)]);
+            base.scaling = Scaling::of_all(Scale::CentredRange, &[signal.view()])?;
         }
-        let best =
-            base.best_attempt(adding, name, &base.scaling.apply(signal), washout).map_err(named(name))?;
+        let signal = base.scaling.scaled(signal.view());
+        let best = base.best_attempt(adding, name, &signal, washout).map_err(named(name))?;
         let (quota, tolerance) = (best.memory.quota()?, adding.tolerance);
         if best.worst() > tolerance {
             let (victim, error) =
@@ -128,54 +118,48 @@ impl<T: Real> Memory<T> {
         signal: &DMatrix<T>,
         washout: usize,
     ) -> Result<Attempt<T>> {
-        let tries = if adding.method == Method::Joint { usize::MAX } else { 1 };
-        let allowance = allowance(signal)?;
+        let (allowance, tolerance) = (allowance(signal)?, adding.tolerance);
+        let (gains, relaxations) = match adding.method {
+            Method::Joint => (self.ranked_gains(signal, washout)?, &RELAXATIONS[..]),
+            Method::FreeSpace => (vec![1.0], &RELAXATIONS[..1]),
+        };
         let with_gain = |gain: f64| {
-            let driven = Driven::new(&self.reservoir, signal, gain, washout)?;
-            let conceptor = driven.correlation.conceptor(adding.aperture.unwrap_or(1.0))?;
-            let new = Newcomer { name, signal, allowance, conceptor, driven };
-            first_good(&RELAXATIONS, tries, EXACT_ENOUGH.min(adding.tolerance), adding.tolerance, |factor| {
-                self.attempt(adding, &new, factor)
-            })
+            let (driven, sums) = Driven::new(&self.reservoir, name, signal, adding.aperture, gain, washout)?;
+            let attempt = |&relaxation: &f64| {
+                let mut memory = self.with_sums(&sums, adding.method, relaxation)?;
+                let moved = memory.measure_drift()?;
+                memory.store(vec![driven.clone()], STEPS)?;
+                let recall = memory.recall[memory.recall.len() - 1].clone();
+                Ok(Attempt { memory, excess: (recall.error - allowance).max(0.0), recall, moved })
+            };
+            first_good(
+                relaxations.iter().map(attempt),
+                EXACT_ENOUGH.min(tolerance),
+                tolerance,
+                Attempt::worst,
+            )
         };
-        let gains = if tries > 1 { self.ranked_gains(signal, washout)? } else { vec![1.0] };
-        first_good(&gains, tries, GOOD_ENOUGH.min(adding.tolerance), adding.tolerance, with_gain)
+        first_good(gains.into_iter().map(with_gain), GOOD_ENOUGH.min(tolerance), tolerance, Attempt::worst)
     }
 
-    fn attempt(&self, adding: &Adding, new: &Newcomer<T>, relaxation: f64) -> Result<Attempt<T>> {
-        let mut memory = self.clone();
-        memory.history.sums.add(&new.driven)?;
-        let penalties = self.history.penalties.map(|penalty| penalty * relaxation);
-        let [recurrent, readout] = match adding.method {
-            Method::Joint => memory.history.sums.solve(&self.reservoir, penalties)?,
-            Method::FreeSpace => self.corrected_in_free_space(&Sums::of(&new.driven)?)?,
-        };
-        (memory.recurrent, memory.readout) = (convert(&recurrent), self.scaling.readout(readout.clone())?);
-        let moved = memory.measure_drift()?;
-
-        let (conceptor, start) = (&new.conceptor, &new.driven.last_state);
-        let trial = Trial { memory: &memory, readout: &readout, conceptor, start, steps: STEPS };
-        let (factor, error) =
-            trial.best(new.signal, if adding.aperture.is_some() { &[1.0] } else { &SEARCHED })?;
-        let recall =
-            Recall { name: new.name.into(), aperture: adding.aperture.unwrap_or(1.0) * factor, error };
-        memory.library.store(new.name, conceptor.adapt_aperture(factor)?, recall.aperture)?;
-        memory.starts.insert(new.name.into(), start.clone());
-        memory.history.loaded.push(Loaded::new(new.name, new.driven.gain));
-        memory.recall.push(recall.clone());
-        Ok(Attempt { memory, recall, excess: (error - new.allowance).max(0.0), moved })
+    /// A copy whose weights also hold the pattern with these sums.
+    fn with_sums(&self, new: &Sums, method: Method, relaxation: f64) -> Result<Self> {
+        let (mut memory, penalties) =
+            (self.clone(), self.history.penalties.map(|penalty| penalty * relaxation));
+        memory.history.sums.add(new);
+        if method == Method::Joint {
+            return memory.solve(penalties).map(|()| memory);
+        }
+        let free = self.free_space()?;
+        let recurrent =
+            new.recurrent(&self.reservoir)?.correct(convert(&self.recurrent), &free, penalties[0])?;
+        let readout = new.readout(self.nodes())?.correct(self.scaled_readout(), &free, penalties[1])?;
+        let readout = unscaled_readout(&readout, &self.scaling)?;
+        Ok(Self { recurrent: convert(&recurrent), readout, ..memory })
     }
 
-    fn corrected_in_free_space(&self, new: &Sums) -> Result<[DMatrix<f64>; 2]> {
-        let (free, penalties) = (self.history.free_space(self.nodes())?, self.history.penalties);
-        let corrected = |weights: DMatrix<f64>, (states, targets): Problem, penalty| -> Result<_> {
-            Ok(regress(&product(&free, &states)?, &(targets - product(&weights, &states)?), penalty)?
-                + weights)
-        };
-        Ok([
-            corrected(convert(&self.recurrent), new.recurrent_problem(&self.reservoir)?, penalties[0])?,
-            corrected(self.scaling.weights(&self.readout), new.readout_problem(self.nodes())?, penalties[1])?,
-        ])
+    fn free_space(&self) -> Result<DMatrix<f64>> {
+        self.history.sums.free_space(self.nodes(), self.history.penalties[0])
     }
 
     /// First the gains under which the reservoir forgets its start within the washout, and then the nearest to
@@ -186,41 +170,15 @@ impl<T: Real> Memory<T> {
         let starts: [_; STARTS] = std::array::from_fn(|_| draw());
         for gain in GAINS {
             let lead = signal.columns(0, washout) * T::of(gain);
-            let (rest, mut gap) = (wash_out(&self.reservoir, None, &lead, washout)?.0, 0.0);
+            let end = |start| drive(&self.reservoir, start, lead.as_view(), washout, |_, _| Ok(()));
+            let ([rest, _], mut gap) = (end(None)?, 0.0);
             for start in &starts {
-                let (other, _) = wash_out(&self.reservoir, Some(start), &lead, washout)?;
-                gap = rest
-                    .values()
-                    .iter()
-                    .zip(other.values())
-                    .map(|(&a, &b)| (a - b).widen().abs())
-                    .fold(gap, f64::max);
+                let [other, _] = end(Some(start))?;
+                gap = rest.iter().zip(other).map(|(&a, b)| (a - b).widen().abs()).fold(gap, f64::max);
             }
             gaps.push((gain, gap));
         }
         gaps.sort_by(|a, b| a.1.max(FORGOTTEN).total_cmp(&b.1.max(FORGOTTEN)));
         Ok(gaps.into_iter().map(|(gain, _)| gain).collect())
     }
-}
-
-/// Tries at most `tries` settings, until one is `good`. A later one must halve the error, unless that is above
-/// the `tolerance`.
-fn first_good<T: Real>(
-    settings: &[f64],
-    tries: usize,
-    good: f64,
-    tolerance: f64,
-    attempt: impl Fn(f64) -> Result<Attempt<T>>,
-) -> Result<Attempt<T>> {
-    let mut best = attempt(settings[0])?;
-    for &setting in settings.iter().take(tries).skip(1) {
-        if best.worst() <= good {
-            break;
-        }
-        let next = attempt(setting)?;
-        if next.worst() < best.worst() * if best.worst() > tolerance { 1.0 } else { 0.5 } {
-            best = next;
-        }
-    }
-    Ok(best)
 }

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, HashMap};
 use echoform_conceptor::check_aperture;
 use serde::{Deserialize, Serialize};
 
-use super::signal::named;
+use super::patterns::named;
 use crate::{Error, Result};
 
 /// The apertures of named signals. A number, or an array or map of `(name, aperture)`, converts into it.

@@ -2,14 +2,14 @@
 
 use echoform_conceptor::Conceptor;
 use echoform_linalg::dense::{product, transposed};
-use echoform_reservoir::{Distribution, Reservoir, State, random};
-use nalgebra::{DMatrix, DMatrixView, DVector};
-use rayon::prelude::*;
+use echoform_reservoir::{Distribution, random};
+use nalgebra::{DMatrix, DMatrixView, DVector, DVectorView};
 
 use super::cue::{SHIFTS, continuation};
-use super::generator::cell;
+use super::free_run::{Factors, FreeRun};
 use super::matching::best_match;
 use super::{Cueing, Filter, Memory, Rollout, Signal, convert};
+use crate::validation::try_each;
 use crate::{Error, Real, Result};
 
 /// The steps between the end of adaptation and the run that is compared with the cue.
@@ -68,165 +68,93 @@ impl<T: Real> Memory<T> {
     ) -> Result<Autoconceptor<T>> {
         cueing.validate()?;
         let cue = self.scaled_cue(cue.into(), cueing.washout.unwrap_or(0))?;
-        let network = Network {
-            cell: cell(&self.reservoir)?,
-            recurrent: convert(&self.recurrent),
-            readout: self.scaling.weights(&self.readout),
-        };
-        // A pattern is found only under the gain that it was loaded with.
-        let drive =
-            |gain| Ok(convert(&self.reservoir.run(&mut self.reservoir.state(), &(&cue * T::of(gain)))?));
-        let states = self.history.gains().into_iter().map(drive).collect::<Result<Vec<_>>>()?;
-        let Autoconceptor { matrix, aperture, mismatch, state } =
-            network.search(cueing, &convert(&cue), &states)?;
-        Ok(Autoconceptor { matrix: convert(&matrix), aperture, mismatch, state })
-    }
-}
-
-/// A memory in `f64`, with outputs in scaled units.
-struct Network {
-    cell: Reservoir,
-    recurrent: DMatrix<f64>,
-    readout: DMatrix<f64>,
-}
-
-/// The span `U` of the cue's states. The rule never leaves it, so `C = U·c·Uᵀ` with a small `c`, and a step
-/// costs `O(N·rank)`.
-struct Span {
-    axes: DMatrix<f64>,
-    /// `W·U`.
-    recurrent: DMatrix<f64>,
-    /// The conceptor of the states at aperture 1.
-    conceptor: Conceptor,
-    /// Their coordinates.
-    cue: DMatrix<f64>,
-}
-
-/// A free run in the coordinates of a span.
-struct Run<'a> {
-    cell: &'a Reservoir,
-    span: &'a Span,
-    filter: DMatrix<f64>,
-    point: DVector<f64>,
-    state: State,
-    wide: DVector<f64>,
-    narrow: DVector<f64>,
-}
-
-struct Outcome<'a> {
-    run: Run<'a>,
-    aperture: f64,
-    mismatch: f64,
-}
-
-impl Network {
-    fn search(&self, cueing: &Cueing, cue: &DMatrix<f64>, runs: &[DMatrix<f64>]) -> Result<Autoconceptor> {
         let steps = cue.ncols();
         let mut washouts =
             cueing.washout.map_or(vec![steps / 3, steps / 2, 2 * steps / 3], |given| vec![given]);
         washouts.dedup();
-        let spans = runs
-            .iter()
-            .flat_map(|states| washouts.iter().map(|&washout| self.span(states.columns_range(washout..))));
-        let spans = spans.collect::<Result<Vec<_>>>()?;
+        let mut spans = Vec::new();
+        // A pattern is found only under the gain that it was loaded with.
+        for gain in self.history.gains() {
+            let states = self.reservoir.run(&mut self.reservoir.state(), &(&cue * T::of(gain)))?;
+            for &washout in &washouts {
+                spans.push(Span::new(self, states.columns_range(washout..))?);
+            }
+        }
         let settings =
             spans.iter().flat_map(|span| cueing.apertures.iter().map(move |&aperture| (span, aperture)));
-        let outcomes: Vec<_> = Vec::from_iter(settings)
-            .into_par_iter()
-            .map(|(span, aperture)| self.recall(cueing, cue, span, aperture))
-            .collect();
-        let outcomes = outcomes.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten();
-        let best = outcomes.min_by(|a, b| a.mismatch.total_cmp(&b.mismatch));
-        let Outcome { run, aperture, mismatch } =
+        let (settings, cue) = (Vec::from_iter(settings), convert(&cue));
+        let found = try_each(&settings, |&(span, aperture)| span.recall(cueing, &cue, aperture))?;
+        let found = found.into_iter().zip(settings).filter_map(|(found, (span, _))| Some((found?, span)));
+        let best = found.min_by(|a, b| a.0.mismatch.total_cmp(&b.0.mismatch));
+        let (Autoconceptor { matrix, aperture, mismatch, state }, span) =
             best.ok_or(Error::Unbounded { step: cueing.steps + SETTLING + SHIFTS + steps })?;
-        let axes = &run.span.axes;
-        let matrix = product(&product(axes, &run.filter)?, transposed(axes))?;
-        Ok(Autoconceptor { matrix, aperture, mismatch, state: (axes * &run.point).data.into() })
-    }
-
-    fn span(&self, states: DMatrixView<f64>) -> Result<Span> {
-        let conceptor = Conceptor::from_states(states, 1.0)?;
-        let axes = conceptor.spectrum().axes().clone();
-        Ok(Span {
-            recurrent: product(&self.recurrent, &axes)?,
-            cue: product(transposed(&axes), states)?,
-            conceptor,
-            axes,
-        })
-    }
-
-    /// `None` if the run diverges.
-    fn recall<'a>(
-        &'a self,
-        cueing: &Cueing,
-        cue: &DMatrix<f64>,
-        span: &'a Span,
-        aperture: f64,
-    ) -> Result<Option<Outcome<'a>>> {
-        let (nodes, rank) = span.axes.shape();
-        let mut run = Run {
-            cell: &self.cell,
-            span,
-            filter: DMatrix::zeros(rank, rank),
-            point: span.cue.column(span.cue.ncols() - 1).into(),
-            state: self.cell.state(),
-            wide: DVector::zeros(nodes),
-            narrow: DVector::zeros(rank),
-        };
-        if let Some(rate) = cueing.cue_rate {
-            for point in span.cue.column_iter() {
-                run.point.copy_from(&point);
-                run.adapt(rate, aperture);
-            }
-        } else {
-            run.filter.set_partial_diagonal(span.conceptor.spectrum().adapted(aperture)?.values());
-        }
-        let Some(points) = run.finish(cueing, aperture, SHIFTS + cue.ncols()) else { return Ok(None) };
-        let (mismatch, end) = best_match(cue, &product(&product(&self.readout, &span.axes)?, &points)?);
-        run.point.copy_from(&points.column(end));
-        Ok(mismatch.is_finite().then_some(Outcome { run, aperture, mismatch }))
+        let axes = span.conceptor.spectrum().axes();
+        let matrix = convert(&product(&product(axes, &matrix)?, transposed(axes))?);
+        Ok(Autoconceptor { matrix, aperture, mismatch, state: (axes * DVector::from(state)).data.into() })
     }
 }
 
-impl Run<'_> {
-    /// Adapts, settles, and records `count` points.
-    fn finish(&mut self, cueing: &Cueing, aperture: f64, count: usize) -> Option<DMatrix<f64>> {
-        let mut rng = random::stream(cueing.seed, "noise");
-        for _ in 0..cueing.steps {
-            // White noise on the nodes is white noise of the same size on orthonormal axes.
-            self.step(|| {
-                if cueing.noise > 0.0 { cueing.noise * Distribution::Normal.sample(&mut rng) } else { 0.0 }
-            })?;
-            self.adapt(cueing.rate, aperture);
-        }
-        (0..SETTLING).try_for_each(|_| self.step(|| 0.0))?;
-        let mut points = DMatrix::zeros(self.point.len(), count);
-        for mut point in points.column_iter_mut() {
-            self.step(|| 0.0)?;
-            point.copy_from(&self.point);
-        }
-        Some(points)
+/// The span `U` of a cue's states. The rule never leaves it, so `C = U·M·Uᵀ` with a small `M`, and a step
+/// costs `O(N·rank)`.
+struct Span {
+    /// That of the states at aperture 1, whose axes are `U`.
+    conceptor: Conceptor,
+    /// The coordinates of the states.
+    points: DMatrix<f64>,
+    /// From coordinates to scaled outputs.
+    readout: DMatrix<f64>,
+    /// From the last of the states on.
+    run: FreeRun,
+}
+
+impl Span {
+    fn new<T: Real>(memory: &Memory<T>, states: DMatrixView<T>) -> Result<Self> {
+        let (last, states) = (states.column(states.ncols() - 1), convert(&states.into_owned()));
+        let conceptor = Conceptor::from_states(&states, 1.0)?;
+        let axes = Factors::symmetric(conceptor.spectrum().axes().clone());
+        Ok(Self {
+            points: product(transposed(conceptor.spectrum().axes()), &states)?,
+            readout: axes.fold(memory.scaled_readout())?,
+            run: FreeRun::new(memory, &axes, last.as_slice(), 1)?,
+            conceptor,
+        })
     }
 
-    /// `None` if it overflows.
-    fn step(&mut self, mut noise: impl FnMut() -> f64) -> Option<()> {
-        if self.cell.dynamics().leak < 1.0 {
-            self.wide.gemv(1.0, &self.span.axes, &self.point, 0.0);
-            self.state.set(self.wide.as_slice()).ok()?;
+    /// Adapts, settles, and compares the run with the cue. The result is in coordinates, or `None` if it diverges.
+    fn recall(&self, cueing: &Cueing, cue: &DMatrix<f64>, aperture: f64) -> Result<Option<Autoconceptor>> {
+        let (nodes, rank) = self.conceptor.spectrum().axes().shape();
+        let (mut matrix, mut blocked) = (DMatrix::zeros(rank, rank), DVector::zeros(rank));
+        let mut adapt = |matrix: &mut DMatrix<f64>, point: DVectorView<f64>, rate: f64| {
+            let rate = rate / nodes as f64;
+            blocked.copy_from(&point);
+            blocked.gemv(-1.0, matrix, &point, 1.0);
+            matrix.ger(rate, &blocked, &point, 1.0 - rate / (aperture * aperture));
+        };
+        match cueing.cue_rate {
+            Some(rate) => self.points.column_iter().for_each(|point| adapt(&mut matrix, point, rate)),
+            None => matrix.set_partial_diagonal(self.conceptor.spectrum().adapted(aperture)?.values()),
         }
-        self.wide.gemv(1.0, &self.span.recurrent, &self.point, 0.0);
-        self.cell.step(&mut self.state, self.wide.as_slice()).ok()?;
-        self.wide.copy_from_slice(self.state.values());
-        self.narrow.gemv_tr(1.0, &self.span.axes, &self.wide, 0.0);
-        self.narrow.apply(|value| *value += noise());
-        self.point.gemv(1.0, &self.filter, &self.narrow, 0.0);
-        Some(())
-    }
-
-    fn adapt(&mut self, rate: f64, aperture: f64) {
-        let rate = rate / self.wide.len() as f64;
-        self.narrow.copy_from(&self.point);
-        self.narrow.gemv(-1.0, &self.filter, &self.point, 1.0);
-        self.filter.ger(rate, &self.narrow, &self.point, 1.0 - rate / (aperture * aperture));
+        let (mut run, mut rng) = (self.run.clone(), random::stream(cueing.seed, "noise"));
+        let (mut point, mut points) = (DVector::zeros(rank), DMatrix::zeros(rank, SHIFTS + cue.ncols()));
+        for step in 0..cueing.steps + SETTLING + points.ncols() {
+            let filter = |coordinates: &mut DMatrix<f64>| {
+                if step < cueing.steps && cueing.noise > 0.0 {
+                    // White noise on the nodes is white noise of the same size on orthonormal axes.
+                    coordinates.apply(|value| *value += cueing.noise * Distribution::Normal.sample(&mut rng));
+                }
+                point.gemv(1.0, &matrix, &coordinates.column(0), 0.0);
+                coordinates.copy_from_slice(point.as_slice());
+            };
+            if run.step(filter).is_err() {
+                return Ok(None);
+            } else if step < cueing.steps {
+                adapt(&mut matrix, point.as_view(), cueing.rate);
+            } else if let Some(recorded) = step.checked_sub(cueing.steps + SETTLING) {
+                points.set_column(recorded, &point);
+            }
+        }
+        let (mismatch, end) = best_match(cue, &product(&self.readout, &points)?);
+        let state = points.column(end).as_slice().to_vec();
+        Ok(mismatch.is_finite().then_some(Autoconceptor { matrix, aperture, mismatch, state }))
     }
 }

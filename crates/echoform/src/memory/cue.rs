@@ -1,12 +1,12 @@
 //! Matching a short cue against free runs.
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
+use super::free_run::if_bounded;
 use super::matching::best_match;
-use super::signal::{self, Signal};
-use super::{Memory, Rollout, Start, convert, convert_slice};
+use super::{Memory, Rollout, Signal, Start, convert, convert_slice};
 use crate::error::require;
+use crate::validation::try_each;
 use crate::{Error, Real, Result};
 
 /// A cue is looked for at this many shifts of a run, so periods up to this length are found.
@@ -56,34 +56,25 @@ impl<T: Real> Memory<T> {
     pub fn recognise<'a>(&self, cue: impl Into<Signal<'a, T>>) -> Result<Recognised> {
         let cue: DMatrix<f64> = convert(&self.scaled_cue(cue.into(), 0)?);
         let judge = |&name: &&str| {
-            let run = match self.generate(name, Rollout::steps(SHIFTS + cue.ncols())) {
-                Err(Error::Unbounded { .. }) => return Ok(None),
-                run => run?,
-            };
-            let (mismatch, end) = best_match(&cue, &convert(&self.scaling.apply(run.outputs.as_view())));
-            Ok(Some(Recognised {
-                name: name.into(),
-                mismatch,
-                state: convert_slice(run.state(end)?.as_slice()),
-            }))
+            let run = if_bounded(self.generate(name, Rollout::steps(SHIFTS + cue.ncols())))?;
+            let Some(run) = run else { return Ok(None) };
+            let (mismatch, end) = best_match(&cue, &convert(&self.scaling.scaled(run.outputs.as_view())));
+            let state = convert_slice(run.state(end)?.as_slice());
+            Ok(Some(Recognised { name: name.into(), mismatch, state }))
         };
-        let found: Vec<_> = Vec::from_iter(self.library.names()).par_iter().map(judge).collect();
-        let found = found.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten();
-        found
-            .min_by(|a, b| a.mismatch.total_cmp(&b.mismatch))
-            .ok_or(Error::Empty("the list of patterns that run"))
+        let found = try_each(&Vec::from_iter(self.library.names()), judge)?.into_iter().flatten();
+        let best = found.min_by(|a, b| a.mismatch.total_cmp(&b.mismatch));
+        best.ok_or(Error::Empty("the list of patterns that run"))
     }
 
     /// The cue as the reservoir gets it, after all checks.
-    pub(super) fn scaled_cue(&self, Signal(cue): Signal<T>, washout: usize) -> Result<DMatrix<T>> {
+    pub(super) fn scaled_cue(&self, cue: Signal<T>, washout: usize) -> Result<DMatrix<T>> {
         if self.history.readout_is_trained {
             return Err(Error::Unsupported("a cue needs the readout from loading, which was replaced"));
         }
-        signal::check(&self.reservoir, cue, washout)?;
-        let steps = cue.ncols();
+        let scaled = self.scaled(cue, washout)?;
+        let (steps, largest) = (scaled.ncols(), scaled.amax().widen());
         require((2..=MAX_CUE).contains(&steps), "the cue's length", steps as f64, "from 2 to 10,000")?;
-        let scaled = self.scaling.apply(cue);
-        let largest = scaled.amax().widen();
         require(largest <= 1e30, "the cue's largest scaled value", largest, "at most 1e30")?;
         Ok(scaled)
     }

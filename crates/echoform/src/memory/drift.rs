@@ -1,30 +1,20 @@
 //! How far the loaded patterns move when the weights change, judged without their data.
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
+use super::free_run::if_bounded;
+use super::history::{REFERENCE_STEPS, Reference};
 use super::matching::best_match;
 use super::recall::GOOD_ENOUGH;
 use super::rollout::DEFAULT_WASHOUT;
 use super::{Memory, Rollout, convert, recall_error};
-use crate::{Error, Real, Result};
+use crate::validation::try_each;
+use crate::{Real, Result};
 
 /// The free steps, after the washout, on which each recall is judged.
-pub(super) const STEPS: usize = 500;
-pub(super) const REFERENCE_STEPS: usize = DEFAULT_WASHOUT + STEPS;
+pub(super) const STEPS: usize = REFERENCE_STEPS - DEFAULT_WASHOUT;
 /// A recall error hardly sees a slipping phase, so this many first steps are also compared one by one.
 const IN_STEP: usize = 100;
-
-/// A free run of the memory's own, against which later ones are judged, so that small changes cannot add up unseen.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Reference {
-    /// Scaled, and with the washout.
-    pub outputs: DMatrix<f64>,
-    /// The recall error of that run.
-    pub error: f64,
-    /// How far the same run is from `outputs` later on: near 0 unless it is chaotic.
-    pub spread: f64,
-}
 
 impl Reference {
     fn distance(&self, run: &DMatrix<f64>) -> Result<f64> {
@@ -49,7 +39,7 @@ impl<T: Real> Memory<T> {
                 continue;
             }
             loaded.reference = None;
-            let Some(run) = self.free_run(&loaded.name, REFERENCE_STEPS + STEPS)? else { continue };
+            let Some(run) = self.scaled_outputs(&loaded.name, REFERENCE_STEPS + STEPS)? else { continue };
             let spread =
                 recall_error(run.columns(DEFAULT_WASHOUT, STEPS), run.columns(REFERENCE_STEPS, STEPS))?;
             let measured = self.recall.iter().find(|recall| recall.name == loaded.name);
@@ -67,11 +57,9 @@ impl<T: Real> Memory<T> {
         let references =
             self.history.loaded.iter().filter_map(|one| Some((&one.name, one.reference.as_ref()?)));
         let references: Vec<_> = references.collect();
-        let drifts: Vec<_> =
-            references.par_iter().map(|(name, reference)| self.drift(name, reference)).collect();
+        let drifts = try_each(&references, |(name, reference)| self.drift(name, reference))?;
         let mut most = (String::new(), 0.0);
         for ((name, reference), drift) in references.into_iter().zip(drifts) {
-            let drift = drift?;
             if let Some(recall) = self.recall.iter_mut().find(|recall| recall.name == *name) {
                 recall.error = reference.error + drift;
             }
@@ -83,14 +71,12 @@ impl<T: Real> Memory<T> {
     }
 
     fn drift(&self, name: &str, reference: &Reference) -> Result<f64> {
-        self.free_run(name, REFERENCE_STEPS)?.map_or(Ok(f64::INFINITY), |run| reference.distance(&run))
+        self.scaled_outputs(name, REFERENCE_STEPS)?.map_or(Ok(f64::INFINITY), |run| reference.distance(&run))
     }
 
     /// The scaled outputs from the pattern's last state on, or `None` if the run diverges.
-    fn free_run(&self, name: &str, steps: usize) -> Result<Option<DMatrix<f64>>> {
-        match self.generate(name, Rollout::steps(steps).washout(0)) {
-            Err(Error::Unbounded { .. }) => Ok(None),
-            run => Ok(Some(convert(&self.scaling.apply(run?.outputs.as_view())))),
-        }
+    fn scaled_outputs(&self, name: &str, steps: usize) -> Result<Option<DMatrix<f64>>> {
+        let run = if_bounded(self.generate(name, Rollout::steps(steps).washout(0)))?;
+        Ok(run.map(|run| convert(&self.scaling.scaled(run.outputs.as_view()))))
     }
 }

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::history::HistoryFile;
 use super::loading::check_loadable;
-use super::signal::Scaling;
 use super::{Memory, Recall, convert_slice};
 use crate::error::check_size;
+use crate::esn::Scaling;
 use crate::file::{MatrixFile, ReadoutFile, ReservoirFile, Stored, save_and_load};
 use crate::{Error, Real, Result};
 
@@ -47,6 +47,10 @@ impl RecallFile {
     }
 }
 
+fn convert_states<A: Real, B: Real>(states: &BTreeMap<String, Vec<A>>) -> BTreeMap<String, Vec<B>> {
+    states.iter().map(|(name, state)| (name.clone(), convert_slice(state))).collect()
+}
+
 impl<T: Real> Stored for Memory<T> {
     const KIND: &'static str = "memory";
     const PRECISION: &'static str = T::NAME;
@@ -56,16 +60,12 @@ impl<T: Real> Stored for Memory<T> {
         self.validate()?;
         Ok(MemoryFile {
             reservoir: ReservoirFile::new(&self.reservoir),
-            input_centre: self.scaling.centre.clone(),
-            input_radius: self.scaling.radius.clone(),
+            input_centre: self.scaling.offset().to_vec(),
+            input_radius: self.scaling.scale().to_vec(),
             recurrent: MatrixFile::new(&self.recurrent),
             readout: ReadoutFile::new(&self.readout),
             library: &self.library,
-            last_states: self
-                .starts
-                .iter()
-                .map(|(name, state)| (name.clone(), convert_slice(state)))
-                .collect(),
+            last_states: convert_states(&self.starts),
             recall: self.recall.iter().map(RecallFile::new).collect(),
             history: HistoryFile::new(&self.history),
         })
@@ -73,18 +73,15 @@ impl<T: Real> Stored for Memory<T> {
 
     fn from_file(contents: Self::File) -> Result<Self> {
         let reservoir = contents.reservoir.restore()?;
+        check_size("the length of input_centre", reservoir.inputs(), contents.input_centre.len())?;
         let memory = Self {
-            scaling: Scaling::checked(reservoir.inputs(), contents.input_centre, contents.input_radius)?,
+            scaling: Scaling::new(contents.input_centre, contents.input_radius)?,
             history: contents.history.restore(reservoir.nodes(), reservoir.inputs())?,
             reservoir,
             recurrent: contents.recurrent.restore()?,
             readout: contents.readout.restore()?,
             library: contents.library,
-            starts: contents
-                .last_states
-                .into_iter()
-                .map(|(name, state)| (name, convert_slice(&state)))
-                .collect(),
+            starts: convert_states(&contents.last_states),
             recall: contents.recall.into_iter().map(RecallFile::restore).collect(),
         };
         memory.validate().map(|()| memory)

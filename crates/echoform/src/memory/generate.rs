@@ -1,10 +1,9 @@
 //! A memory's free runs.
 
 use echoform_linalg::first_non_finite;
-use nalgebra::DMatrixView;
+use nalgebra::{DMatrix, DMatrixView};
 
-use super::generator::{cell, first_update};
-use super::strips::{Factored, Strips};
+use super::free_run::{Factors, FreeRun};
 use super::{Filter, Generated, Generator, Memory, Rollout, Start};
 use crate::error::{check_size, require};
 use crate::{Error, Real, Result, conceptor};
@@ -30,8 +29,7 @@ impl<T: Real> Memory<T> {
             Filter::Named(name) => (Some(name), self.library.require(name)?.matrix().as_view()),
             Filter::Matrix(matrix) => (None, matrix),
         };
-        self.check_filter(matrix)?;
-        Generator::new(self, matrix, &self.start_state(start, name, matrix)?)
+        Generator::new(self, &matrix.into_owned(), &self.start_state(start, name, matrix)?)
     }
 
     /// The share `Σ‖z − x‖² / Σ‖z‖²` of the reservoir's energy that `filter` removes in a free run.
@@ -80,35 +78,36 @@ impl<T: Real> Memory<T> {
         };
         let mut current = checked_weights(0)?;
         let first = self.library.morph(names.iter().zip(current.as_ref().iter().copied()))?;
-        self.check_filter(first.as_view())?;
-        let pack = |name: &str| Factored::new(self.library.require(name)?.matrix());
+        let start = self.start_state(&rollout.start, None, first.as_view())?;
+        let pack =
+            |name: &str| Factors::of(self.library.require(name)?.matrix(), true)?.pack(self.nodes(), 1);
         let mut conceptors = names.iter().map(|name| pack(name.as_ref())).collect::<Result<Vec<_>>>()?;
 
-        let (cell, mut recurrent) = (cell(&self.reservoir)?, Strips::new(&self.recurrent)?);
-        let mut state = first_update(self, &self.start_state(&rollout.start, None, first.as_view())?)?;
-        let (mut filtered, mut term) = (vec![T::zero(); self.nodes()], vec![T::zero(); self.nodes()]);
-        let mut states = Vec::with_capacity(rollout.steps * self.nodes());
+        let mut run = FreeRun::new(self, &Factors::default(), &start, 1)?;
+        let (mut sum, mut states) =
+            (DMatrix::zeros(self.nodes(), 1), Vec::with_capacity(rollout.steps * self.nodes()));
         for step in 0..rollout.washout + rollout.steps {
             if step > rollout.washout {
                 current = checked_weights(step - rollout.washout)?;
             }
-            filtered.fill(T::zero());
-            for (conceptor, &weight) in
-                conceptors.iter_mut().zip(current.as_ref()).filter(|(_, weight)| **weight != 0.0)
-            {
-                conceptor.multiply(state.values(), &mut term)?;
-                filtered.iter_mut().zip(&term).for_each(|(sum, &value)| *sum += T::of(weight) * value);
-            }
+            run.step(|state| {
+                sum.as_mut_slice().fill(T::zero());
+                for ([down, up], &weight) in
+                    conceptors.iter_mut().zip(current.as_ref()).filter(|term| *term.1 != 0.0)
+                {
+                    let term = up.multiply(down.multiply(state)).as_slice();
+                    sum.as_mut_slice()
+                        .iter_mut()
+                        .zip(term)
+                        .for_each(|(sum, &value)| *sum += T::of(weight) * value);
+                }
+                std::mem::swap(state, &mut sum);
+            })?;
             if step >= rollout.washout {
-                states.extend_from_slice(&filtered);
+                states.extend_from_slice(run.coordinates().as_slice());
             }
-            recurrent.multiply(&filtered, &mut term)?;
-            state
-                .set(&filtered)
-                .and_then(|()| cell.step(&mut state, &term))
-                .map_err(|_| Error::Unbounded { step })?;
         }
-        Generated::new(&self.readout, states, None)
+        Generated::new(&self.readout, states, None, run.steps)
     }
 
     fn settled(&self, filter: Filter<T>, rollout: &Rollout) -> Result<Generator<T>> {
@@ -118,21 +117,18 @@ impl<T: Real> Memory<T> {
         Ok(generator)
     }
 
-    pub(super) fn check_filter(&self, matrix: DMatrixView<T>) -> Result<()> {
-        check_size("the conceptor's row count", self.nodes(), matrix.nrows())?;
-        check_size("the conceptor's column count", self.nodes(), matrix.ncols())?;
-        first_non_finite(matrix).map_or(Ok(()), |(row, column)| {
-            Err(conceptor::Error::NonFinite { what: "the conceptor", row, column }.into())
-        })
-    }
-
-    /// `x(0)` for a run under `filter`, which may be the conceptor of the pattern `name`.
+    /// Checks `filter`, which may be the conceptor of the pattern `name`, and gives `x(0)` for a run under it.
     pub(super) fn start_state(
         &self,
         start: &Start,
         name: Option<&str>,
         filter: DMatrixView<T>,
     ) -> Result<Vec<T>> {
+        check_size("the conceptor's row count", self.nodes(), filter.nrows())?;
+        check_size("the conceptor's column count", self.nodes(), filter.ncols())?;
+        if let Some((row, column)) = first_non_finite(filter) {
+            return Err(conceptor::Error::NonFinite { what: "the conceptor", row, column }.into());
+        }
         let stored =
             || name.and_then(|name| self.last_state(name)).unwrap_or_else(|| self.least_changed(filter));
         start.values(self.nodes(), stored, |name| self.last_state(name))

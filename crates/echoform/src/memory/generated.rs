@@ -53,14 +53,16 @@ impl<T: Real> Generated<T> {
         )
     }
 
-    /// `readout` acts on the coordinates.
+    /// `readout` acts on the coordinates, which end at this step of the run.
     pub(super) fn new(
         readout: &Readout,
         coordinates: Vec<T>,
         axes: Option<Arc<DMatrix<f64>>>,
+        step: usize,
     ) -> Result<Self> {
         let coordinates =
             DMatrix::from_vec(readout.features(), coordinates.len() / readout.features(), coordinates);
-        Ok(Self { outputs: readout.apply(&coordinates)?, coordinates, axes })
+        let outputs = readout.apply(&coordinates).map_err(|_| Error::Unbounded { step })?;
+        Ok(Self { outputs, coordinates, axes })
     }
 }

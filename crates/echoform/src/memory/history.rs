@@ -3,13 +3,13 @@
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::Loading;
-use super::drift::{REFERENCE_STEPS, Reference};
-use super::loading::check_regressions;
-use super::regression::Sums;
+use super::regression::{Sums, check_regressions};
 use crate::Result;
 use crate::error::{check_size, require};
 use crate::file::MatrixFile;
+
+/// The length of a [`Reference`], which files fix.
+pub(super) const REFERENCE_STEPS: usize = 700;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct History {
@@ -32,28 +32,18 @@ pub(super) struct Loaded {
     pub reference: Option<Reference>,
 }
 
-impl Loaded {
-    pub fn new(name: &str, gain: f64) -> Self {
-        Self { name: name.into(), gain, reference: None }
-    }
+/// A free run of the memory's own, against which later ones are judged, so that small changes cannot add up unseen.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Reference {
+    /// Scaled, and with the washout.
+    pub outputs: DMatrix<f64>,
+    /// The recall error of that run.
+    pub error: f64,
+    /// How far the same run is from `outputs` later on: near 0 unless it is chaotic.
+    pub spread: f64,
 }
 
 impl History {
-    pub fn new(loading: &Loading, width: usize) -> Self {
-        Self {
-            washout: loading.washout,
-            penalties: [loading.recurrent_penalty, loading.readout_penalty],
-            rescale: loading.rescale,
-            readout_is_trained: false,
-            sums: Sums::zeros(width),
-            loaded: Vec::new(),
-        }
-    }
-
-    pub fn free_space(&self, nodes: usize) -> Result<DMatrix<f64>> {
-        self.sums.free_space(nodes, self.penalties[0])
-    }
-
     /// The distinct gains that the patterns drove with, and 1.
     pub fn gains(&self) -> Vec<f64> {
         let mut gains = Vec::from_iter(self.loaded.iter().map(|loaded| loaded.gain).chain([1.0]));
@@ -94,14 +84,16 @@ struct ReferenceFile {
 impl HistoryFile {
     pub fn new(history: &History) -> Self {
         let &History { washout, penalties, rescale, readout_is_trained, .. } = history;
-        let loaded =
-            history.loaded.iter().map(|Loaded { name, gain, reference }| LoadedFile {
-                name: name.clone(),
-                gain: *gain,
-                reference: reference.as_ref().map(|&Reference { ref outputs, error, spread }| {
-                    ReferenceFile { outputs: MatrixFile::new(outputs), error, spread }
-                }),
-            });
+        let reference = |&Reference { ref outputs, error, spread }| ReferenceFile {
+            outputs: MatrixFile::new(outputs),
+            error,
+            spread,
+        };
+        let loaded = history.loaded.iter().map(|one| LoadedFile {
+            name: one.name.clone(),
+            gain: one.gain,
+            reference: one.reference.as_ref().map(reference),
+        });
         Self {
             washout,
             penalties,
@@ -127,13 +119,9 @@ impl HistoryFile {
             require(error.min(spread) >= 0.0, "a reference's error", error.min(spread), "at least 0")?;
             Ok(Reference { outputs, error, spread })
         };
-        let loaded = self.loaded.into_iter().map(|file| {
-            require((0.1..=10.0).contains(&file.gain), "a pattern's gain", file.gain, "from 0.1 to 10")?;
-            Ok(Loaded {
-                name: file.name,
-                gain: file.gain,
-                reference: file.reference.map(reference).transpose()?,
-            })
+        let loaded = self.loaded.into_iter().map(|LoadedFile { name, gain, reference: file }| {
+            require((0.1..=10.0).contains(&gain), "a pattern's gain", gain, "from 0.1 to 10")?;
+            Ok(Loaded { name, gain, reference: file.map(reference).transpose()? })
         });
         let loaded = loaded.collect::<Result<_>>()?;
         Ok(History { washout, penalties, rescale, readout_is_trained, sums, loaded })

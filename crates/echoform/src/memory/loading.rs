@@ -1,16 +1,16 @@
 use echoform_conceptor::Library;
 use echoform_reservoir::Reservoir;
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::drive::Driven;
-use super::history::{History, Loaded};
-use super::recall::{Recall, Trial, check_recall, check_tolerance, tolerance};
-use super::regression::driving_weights;
-use super::signal::{self, Scaling, Signal, named};
-use super::{Apertures, Memory, convert};
+use super::history::History;
+use super::patterns::{Patterns, named};
+use super::recall::{Driven, check_recall, check_tolerance, tolerance};
+use super::regression::{Sums, check_regressions};
+use super::{Apertures, Memory, Signal, convert, unscaled_readout};
 use crate::error::require;
+use crate::esn::{Scale, Scaling};
+use crate::validation::try_each;
 use crate::{Real, Result, setters};
 
 /// A memory holds several dense N×N matrices per pattern, each 800 MB at this size.
@@ -96,35 +96,25 @@ impl Loading {
         reservoir: &Reservoir<T>,
         patterns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>)>,
     ) -> Result<Memory<T>> {
-        let (scaling, patterns) = self.prepare(reservoir, patterns)?;
-        self.checked(self.load(reservoir, &scaling, &patterns)?, &patterns)
+        let empty = self.empty(reservoir)?;
+        let patterns = self.patterns(patterns, Some(reservoir.inputs()))?;
+        self.checked(self.load(empty, &patterns)?, &patterns)
     }
 
-    /// Checks everything, and scales the patterns.
-    pub(super) fn prepare<'a, T: Real>(
+    pub(super) fn patterns<'a, T: Real>(
         &self,
-        reservoir: &Reservoir<T>,
         patterns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>)>,
-    ) -> Result<(Scaling, Vec<Pattern<T>>)> {
-        self.validate()?;
-        check_loadable(reservoir)?;
-        let patterns = signal::collect(reservoir, patterns, self.washout)?;
-        let scaling = match self.rescale {
-            true => Scaling::spanning(reservoir.inputs(), &patterns),
-            false => Scaling::identity(reservoir.inputs()),
-        };
-        let prepare = |(name, signal): (String, _)| {
-            let aperture = self.aperture.as_ref().map_or(Ok(1.0), |apertures| apertures.of(&name))?;
-            Ok(Pattern { name, signal: scaling.apply(signal), aperture })
-        };
-        let patterns: Vec<_> = patterns.into_iter().map(prepare).collect::<Result<_>>()?;
-        Ok((scaling, patterns))
+        channels: Option<usize>,
+    ) -> Result<Patterns<T>> {
+        let scale = if self.rescale { Scale::CentredRange } else { Scale::Raw };
+        Patterns::new(patterns, channels, self.washout, |signals| Scaling::of_all(scale, signals))
     }
 
     /// The memory, if it recalls its patterns within the tolerance.
-    pub(super) fn checked<T: Real>(&self, memory: Memory<T>, patterns: &[Pattern<T>]) -> Result<Memory<T>> {
-        let recalls = memory.recall.iter().zip(patterns.iter().map(|pattern| &pattern.signal));
-        check_recall(recalls, tolerance(self.tolerance, self.aperture.is_none()), || memory.quota())?;
+    pub(super) fn checked<T: Real>(&self, memory: Memory<T>, patterns: &Patterns<T>) -> Result<Memory<T>> {
+        check_recall(&memory.recall, patterns, tolerance(self.tolerance, self.aperture.is_none()), || {
+            memory.quota()
+        })?;
         Ok(memory)
     }
 
@@ -136,20 +126,27 @@ impl Loading {
         self.validate()?;
         check_loadable(reservoir)?;
         let (nodes, channels) = (reservoir.nodes(), reservoir.inputs());
-        let scaling = Scaling::identity(channels);
+        let scaling = Scaling::identity(channels)?;
         Ok(Memory {
             reservoir: reservoir.clone(),
-            recurrent: convert(&driving_weights(reservoir).resize_horizontally(nodes, 0.0)),
-            readout: scaling.readout(DMatrix::zeros(channels, nodes))?,
+            recurrent: reservoir.recurrent_weights().to_dense() * T::of(reservoir.dynamics().gain),
+            readout: unscaled_readout(&DMatrix::zeros(channels, nodes), &scaling)?,
             scaling,
             library: Library::new(),
             starts: Default::default(),
             recall: Vec::new(),
-            history: History::new(self, nodes + channels),
+            history: History {
+                washout: self.washout,
+                penalties: [self.recurrent_penalty, self.readout_penalty],
+                rescale: self.rescale,
+                readout_is_trained: false,
+                sums: Sums::zeros(reservoir),
+                loaded: Vec::new(),
+            },
         })
     }
 
-    fn validate(&self) -> Result<()> {
+    pub(super) fn validate(&self) -> Result<()> {
         check_regressions(self.washout, [self.recurrent_penalty, self.readout_penalty])?;
         check_tolerance(self.tolerance)?;
         let steps = self.recall_steps;
@@ -163,90 +160,41 @@ impl Loading {
         )
     }
 
-    pub(super) fn load<T: Real>(
-        &self,
-        reservoir: &Reservoir<T>,
-        scaling: &Scaling,
-        patterns: &[Pattern<T>],
-    ) -> Result<Memory<T>> {
-        let mut history = History::new(self, reservoir.nodes() + reservoir.inputs());
-        let mut memories = Vec::new();
+    /// Fills an empty memory.
+    pub(super) fn load<T: Real>(&self, mut memory: Memory<T>, patterns: &Patterns<T>) -> Result<Memory<T>> {
+        let mut driven = Vec::new();
         // Few patterns' sums are held at a time, and they add up in the same order on any number of threads.
-        for group in patterns.chunks(rayon::current_num_threads()) {
-            let drive = |pattern: &Pattern<T>| -> Result<_> {
-                let driven = Driven::new(reservoir, &pattern.signal, 1.0, self.washout)?;
-                Ok((driven.correlation.conceptor(pattern.aperture)?, driven))
-            };
-            for (pattern, driven) in group.iter().zip(group.par_iter().map(drive).collect::<Vec<_>>()) {
-                let (conceptor, driven) = driven.map_err(named(&pattern.name))?;
-                history.sums.add(&driven)?;
-                history.loaded.push(Loaded::new(&pattern.name, 1.0));
-                memories.push((conceptor, driven.last_state));
+        for group in patterns.signals.chunks(rayon::current_num_threads()) {
+            let group = try_each(&Vec::from_iter(group), |&(name, signal)| {
+                let aperture = self.aperture.as_ref().map(|apertures| apertures.of(name)).transpose()?;
+                Driven::new(&memory.reservoir, name, signal, aperture, 1.0, self.washout).map_err(named(name))
+            })?;
+            for (pattern, sums) in group {
+                memory.history.sums.add(&sums);
+                driven.push(pattern);
             }
         }
-        let [recurrent, readout] = history.sums.solve(reservoir, history.penalties)?;
-        let mut memory = Memory {
-            reservoir: reservoir.clone(),
-            recurrent: convert(&recurrent),
-            readout: scaling.readout(readout.clone())?,
-            scaling: scaling.clone(),
-            library: Library::new(),
-            starts: Default::default(),
-            recall: Vec::new(),
-            history,
-        };
-
-        let measure = |(pattern, (conceptor, start)): (&Pattern<T>, &(_, Vec<T>))| {
-            let trial =
-                Trial { memory: &memory, readout: &readout, conceptor, start, steps: self.recall_steps };
-            match (self.recall_steps, &self.aperture) {
-                (0, _) => Ok(None),
-                (_, None) => trial.best(&pattern.signal, &SEARCHED).map(Some),
-                (_, Some(_)) => trial.best(&pattern.signal, &[1.0]).map(Some),
-            }
-        };
-        let outcomes: Vec<_> = patterns.par_iter().zip(&memories).map(measure).collect();
-        for ((pattern, (conceptor, start)), outcome) in patterns.iter().zip(memories).zip(outcomes) {
-            let (name, outcome) = (&pattern.name, outcome?);
-            let factor = outcome.map_or(1.0, |(factor, _)| factor);
-            let aperture = pattern.aperture * factor;
-            let conceptor = if factor == 1.0 { conceptor } else { conceptor.adapt_aperture(factor)? };
-            memory.library.store(name, conceptor, aperture)?;
-            memory.starts.insert(name.clone(), start);
-            memory.recall.extend(outcome.map(|(_, error)| Recall { name: name.clone(), aperture, error }));
-        }
+        memory.scaling = patterns.scaling.clone();
+        memory.solve(memory.history.penalties)?;
+        memory.store(driven, self.recall_steps)?;
         Ok(memory)
     }
 }
 
-/// The apertures that are tried when none is given.
-pub(super) const SEARCHED: [f64; 8] = [10.0, 30.0, 60.0, 100.0, 200.0, 500.0, 1500.0, 10_000.0];
-
-pub(super) struct Pattern<T: Real> {
-    name: String,
-    /// As the reservoir gets it.
-    signal: DMatrix<T>,
-    aperture: f64,
+impl<T: Real> Memory<T> {
+    /// Sets the recurrent weights and the readout from the sums over all patterns.
+    pub(super) fn solve(&mut self, [recurrent, readout]: [f64; 2]) -> Result<()> {
+        let sums = &self.history.sums;
+        self.recurrent = convert(&sums.recurrent(&self.reservoir)?.solve(recurrent)?);
+        self.readout = unscaled_readout(&sums.readout(self.nodes())?.solve(readout)?, &self.scaling)?;
+        Ok(())
+    }
 }
 
 pub(super) fn check_loadable<T: Real>(reservoir: &Reservoir<T>) -> Result<()> {
-    let (nodes, substeps) = (reservoir.nodes(), reservoir.dynamics().substeps);
-    require(nodes <= MAX_NODES, "nodes", nodes as f64, "at most 10,000 in a pattern memory")?;
-    let channels = reservoir.inputs();
-    require(
-        channels <= MAX_NODES,
-        "the number of channels",
-        channels as f64,
-        "at most 10,000 in a pattern memory",
-    )?;
+    for (name, count) in [("nodes", reservoir.nodes()), ("the number of channels", reservoir.inputs())] {
+        require(count <= MAX_NODES, name, count as f64, "at most 10,000 in a pattern memory")?;
+    }
+    let substeps = reservoir.dynamics().substeps;
     require(substeps == 1, "substeps", substeps as f64, "1 in a pattern memory")
-}
-
-/// `penalties` are those of the recurrent weights and of the readout.
-pub(super) fn check_regressions(washout: usize, penalties: [f64; 2]) -> Result<()> {
-    require(washout >= 1, "washout", washout as f64, "at least 1")?;
-    let mut named = ["recurrent_penalty", "readout_penalty"].into_iter().zip(penalties);
-    named.try_for_each(|(name, value)| {
-        require(value.is_finite() && value >= 0.0, name, value, "finite and at least 0")
-    })
 }

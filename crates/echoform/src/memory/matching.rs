@@ -1,9 +1,11 @@
 //! How well a free run matches a pattern, whatever its phase.
 
+use std::ops::Range;
+
 use nalgebra::DMatrix;
 
 use super::{Signal, convert};
-use crate::error::{check_finite, check_size};
+use crate::input::checked;
 use crate::{Error, Real, Result};
 
 /// This many stretches of each series are looked for in the other.
@@ -35,21 +37,14 @@ pub fn recall_error<'a, T: Real>(
     pattern: impl Into<Signal<'a, T>>,
     generated: impl Into<Signal<'a, T>>,
 ) -> Result<f64> {
-    let (Signal(pattern), Signal(generated)) = (pattern.into(), generated.into());
-    for (what, series) in [("the pattern", pattern), ("the generated series", generated)] {
-        if series.is_empty() {
-            return Err(Error::Empty(what));
-        }
-        check_finite(what, convert(&series.into_owned()).as_view(), 0)?;
-    }
-    check_size("the number of generated channels", pattern.nrows(), generated.nrows())?;
-    let [pattern, generated] = [pattern, generated].map(|series| {
-        convert(&series.columns_range(series.ncols().saturating_sub(MAX_STEPS)..).into_owned())
-    });
-    Ok(aligned_error(&pattern, &generated))
-}
-
-fn aligned_error(pattern: &DMatrix<f64>, generated: &DMatrix<f64>) -> f64 {
+    let last_steps = |what, series: Signal<T>, channels| -> Result<DMatrix<f64>> {
+        let series = checked(what, series, channels)?;
+        let last =
+            series.view().columns_range(series.view().ncols().saturating_sub(MAX_STEPS)..).into_owned();
+        if last.is_empty() { Err(Error::Empty(what)) } else { Ok(convert(&last)) }
+    };
+    let pattern = last_steps("the pattern", pattern.into(), None)?;
+    let generated = last_steps("the generated series", generated.into(), Some(pattern.nrows()))?;
     let unit = Some(pattern.amax()).filter(|unit| unit.is_normal()).unwrap_or(1.0);
     let (pattern, generated) = (pattern / unit, generated / unit);
     let (steps, variance) = (pattern.ncols(), variance(&pattern));
@@ -60,23 +55,12 @@ fn aligned_error(pattern: &DMatrix<f64>, generated: &DMatrix<f64>) -> f64 {
     let window = oscillation.clamp(10, 1000).min(steps.min(generated.ncols()).div_ceil(4));
 
     // A jagged sequence has no values between its samples, and inventing some would hide a slipping phase.
-    let matching = Matching { window, interpolate: oscillation >= 5 };
-    let squared = mismatch(&generated, &pattern, matching).max(mismatch(&pattern, &generated, matching));
-    normalised(squared, variance)
-}
-
-#[derive(Clone, Copy)]
-struct Matching {
-    window: usize,
-    interpolate: bool,
+    let squared = |probed, searched| mismatch(probed, searched, window, oscillation >= 5);
+    Ok(normalised(squared(&generated, &pattern).max(squared(&pattern, &generated)), variance))
 }
 
 /// The mean squared error per step of stretches of `probed`, each at its best place in `searched`.
-fn mismatch(
-    probed: &DMatrix<f64>,
-    searched: &DMatrix<f64>,
-    Matching { window, interpolate }: Matching,
-) -> f64 {
+fn mismatch(probed: &DMatrix<f64>, searched: &DMatrix<f64>, window: usize, interpolate: bool) -> f64 {
     let (channels, places) = (probed.nrows(), searched.ncols() - window + 1);
     let stretch = |step: usize| &searched.as_slice()[step * channels..(step + window) * channels];
     // The margin leaves room to interpolate, where there is room for a margin.
@@ -85,13 +69,7 @@ fn mismatch(
         // Golden-ratio spacing does not fall in step with any period.
         let start = ((probe as f64 * 0.618_033_988_75).fract() * (probed.ncols() - window) as f64) as usize;
         let probe = &probed.as_slice()[start * channels..(start + window) * channels];
-        let (mut best, mut least) = (margin, f64::INFINITY);
-        for place in margin..places - margin {
-            let distance = squared_distance(probe, stretch(place), least);
-            if distance < least {
-                (best, least) = (place, distance);
-            }
-        }
+        let (least, best) = nearest(probe, searched, margin..places - margin);
         if margin > 0 { least.min(between_samples(probe, |tap| stretch(best + tap - REACH))) } else { least }
     };
     (1..=PROBES).map(error).sum::<f64>() / (PROBES * window) as f64
@@ -125,14 +103,17 @@ fn between_samples<'a>(probe: &[f64], stretch: impl Fn(usize) -> &'a [f64]) -> f
 
 /// The NRMSE of `cue` at its best place in `run`, and the step of `run` at which it ends there. Both are scaled.
 pub(super) fn best_match(cue: &DMatrix<f64>, run: &DMatrix<f64>) -> (f64, usize) {
-    let (mut least, mut best) = (f64::INFINITY, 0);
-    for shift in 0..=run.ncols() - cue.ncols() {
-        let distance = squared_distance(cue.as_slice(), &run.as_slice()[shift * run.nrows()..], least);
-        if distance < least {
-            (least, best) = (distance, shift);
-        }
-    }
+    let (least, best) = nearest(cue.as_slice(), run, 0..run.ncols() - cue.ncols() + 1);
     (normalised(least / cue.ncols() as f64, variance(cue)), best + cue.ncols() - 1)
+}
+
+/// The least squared distance from `probe` to the stretch of `series` that starts at one of `places`, and that place.
+fn nearest(probe: &[f64], series: &DMatrix<f64>, places: Range<usize>) -> (f64, usize) {
+    places.clone().fold((f64::INFINITY, places.start), |best, place| {
+        let distance =
+            squared_distance(probe, &series.as_slice()[place * series.nrows()..][..probe.len()], best.0);
+        if distance < best.0 { (distance, place) } else { best }
+    })
 }
 
 /// The variance of a series, summed over its channels.

@@ -14,34 +14,36 @@
 
 mod add;
 mod adding;
+mod aperture_search;
 mod apertures;
 mod autoconceptor;
+mod blocked_matrix;
 mod cue;
 mod cueing;
 mod drift;
 mod drive;
 mod features;
 mod file;
+mod free_run;
 mod generate;
 mod generated;
 mod generator;
 mod history;
 mod loading;
 mod matching;
+mod patterns;
 mod recall;
 mod regression;
 mod reservoirs;
 mod rollout;
-mod signal;
 mod storing;
-mod strips;
 mod sweep;
 mod training;
-mod trough;
 
 use std::collections::BTreeMap;
 
 pub use adding::{Added, Adding, Method};
+pub use aperture_search::ApertureSearch;
 pub use apertures::Apertures;
 pub use autoconceptor::Autoconceptor;
 pub use cue::Recognised;
@@ -55,15 +57,17 @@ pub use generated::Generated;
 pub use generator::Generator;
 pub use loading::Loading;
 pub use matching::recall_error;
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 pub use recall::Recall;
+pub(crate) use recall::first_good;
+pub(crate) use reservoirs::gaussian;
 pub use rollout::{Filter, Rollout, Start};
-pub use signal::Signal;
 pub use storing::Storing;
 pub use training::Training;
-pub use trough::ApertureSearch;
 
-use crate::Real;
+pub use crate::Signal;
+use crate::esn::Scaling;
+use crate::{Real, Result};
 
 /// A reservoir with patterns loaded into its recurrent weights, and a conceptor for each.
 ///
@@ -91,7 +95,7 @@ use crate::Real;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Memory<T: Real = f64> {
     reservoir: Reservoir<T>,
-    scaling: signal::Scaling,
+    scaling: Scaling,
     recurrent: DMatrix<T>,
     readout: Readout,
     library: Library<T>,
@@ -142,6 +146,23 @@ impl<T: Real> Memory<T> {
     pub fn last_state(&self, name: &str) -> Option<&[T]> {
         self.starts.get(name).map(Vec::as_slice)
     }
+
+    /// The readout's weights, for outputs in the units that the reservoir gets.
+    fn scaled_readout(&self) -> DMatrix<f64> {
+        self.readout.weights().map_with_location(|channel, _, weight| weight / self.scaling.scale()[channel])
+    }
+
+    /// A signal as the reservoir gets it, after all checks.
+    fn scaled(&self, signal: Signal<T>, washout: usize) -> Result<DMatrix<T>> {
+        Ok(self
+            .scaling
+            .scaled(patterns::checked_signal(signal, Some(self.reservoir.inputs()), washout)?.view()))
+    }
+}
+
+/// The readout into the signals' own units, from `weights` that give scaled values.
+fn unscaled_readout(weights: &DMatrix<f64>, scaling: &Scaling) -> Result<Readout> {
+    scaling.undo(&Readout::new(weights, DVector::zeros(weights.nrows()))?)
 }
 
 fn convert<A: Real, B: Real>(matrix: &DMatrix<A>) -> DMatrix<B> {

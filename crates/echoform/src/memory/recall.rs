@@ -1,14 +1,22 @@
 //! The test of each pattern's recall while it is loaded.
 
 use echoform_conceptor::Conceptor;
+use echoform_linalg::all_finite;
+use echoform_reservoir::Reservoir;
 use nalgebra::DMatrix;
 
+use super::history::Loaded;
+use super::patterns::Patterns;
+use super::regression::Sums;
 use super::rollout::DEFAULT_WASHOUT;
 use super::sweep::Sweep;
 use super::{Memory, convert, recall_error};
 use crate::error::require;
+use crate::validation::try_each;
 use crate::{Error, Real, Result};
 
+/// The apertures that are tried when none is given.
+const APERTURES: [f64; 8] = [10.0, 30.0, 60.0, 100.0, 200.0, 500.0, 1500.0, 10_000.0];
 /// Nothing further is tried once every recall error is below this.
 pub(super) const GOOD_ENOUGH: f64 = 0.02;
 /// The tolerance of a loading that chooses the apertures.
@@ -46,66 +54,104 @@ pub(super) fn tolerance(given: Option<f64>, chooses_aperture: bool) -> f64 {
 }
 
 /// Refuses the first pattern whose error is more than `tolerance` above its [`allowance`].
-pub(super) fn check_recall<'a, T: Real>(
-    recalls: impl IntoIterator<Item = (&'a Recall, &'a DMatrix<T>)>,
+pub(super) fn check_recall<T: Real>(
+    recalls: &[Recall],
+    patterns: &Patterns<T>,
     tolerance: f64,
     quota: impl FnOnce() -> Result<f64>,
 ) -> Result<()> {
-    for (&Recall { ref name, error, .. }, pattern) in
-        recalls.into_iter().filter(|(recall, _)| recall.error > tolerance)
-    {
-        if error > tolerance + allowance(pattern)? {
-            return Err(Error::DoesNotFit {
-                name: name.clone(),
-                victim: name.clone(),
-                error,
-                tolerance,
-                quota: quota()?,
-            });
+    for (&Recall { error, .. }, (name, signal)) in recalls.iter().zip(&patterns.signals) {
+        if error > tolerance && error > tolerance + allowance(signal)? {
+            let (name, victim) = (name.clone(), name.clone());
+            return Err(Error::DoesNotFit { name, victim, error, tolerance, quota: quota()? });
         }
     }
     Ok(())
 }
 
-/// Loads with one setting after another until every recall is good enough, and keeps the least worst error.
-pub(super) fn best_loading<S: Copy, M>(
-    (first, others): (S, &[S]),
-    load: impl Fn(S) -> Result<M>,
-    recall: impl Fn(&M) -> &[Recall],
-) -> Result<M> {
-    let worst = |memory: &M| recall(memory).iter().map(|recall| recall.error).fold(0.0, f64::max);
-    let mut best = load(first)?;
-    for &setting in others {
-        if worst(&best) <= GOOD_ENOUGH {
-            break;
+pub(super) fn worst_error(recalls: &[Recall]) -> f64 {
+    recalls.iter().map(|recall| recall.error).fold(0.0, f64::max)
+}
+
+/// Makes attempts until the error of one is `good`, and keeps the best. A later one must halve an error that is
+/// within the `tolerance` already.
+pub(crate) fn first_good<A>(
+    mut attempts: impl Iterator<Item = Result<A>>,
+    good: f64,
+    tolerance: f64,
+    error: impl Fn(&A) -> f64,
+) -> Result<A> {
+    let mut best = attempts.next().expect("there is always a default to try")?;
+    while error(&best) > good
+        && let Some(next) = attempts.next().transpose()?
+    {
+        if error(&next) < error(&best) * if error(&best) > tolerance { 1.0 } else { 0.5 } {
+            best = next;
         }
-        best = std::cmp::min_by(best, load(setting)?, |a, b| worst(a).total_cmp(&worst(b)));
     }
     Ok(best)
 }
 
-/// A test of one pattern's recall during loading.
-pub(super) struct Trial<'a, T: Real> {
-    pub memory: &'a Memory<T>,
-    /// Gives outputs in the units that the reservoir gets.
-    pub readout: &'a DMatrix<f64>,
-    pub conceptor: &'a Conceptor<T>,
-    pub start: &'a [T],
-    pub steps: usize,
+/// A pattern that has driven the reservoir, and is yet to be stored.
+#[derive(Clone)]
+pub(super) struct Driven<'a, T: Real> {
+    name: &'a str,
+    signal: &'a DMatrix<T>,
+    gain: f64,
+    /// `None` if it is to be chosen. The conceptor then has aperture 1.
+    aperture: Option<f64>,
+    conceptor: Conceptor<T>,
+    last_state: Vec<T>,
 }
 
-impl<T: Real> Trial<'_, T> {
-    /// The aperture factor, of an ascending list, that recalls `pattern` best, and its error.
-    pub fn best(&self, pattern: &DMatrix<T>, factors: &[f64]) -> Result<(f64, f64)> {
-        let sweep = Sweep::new(self.memory, self.conceptor.spectrum(), factors, self.start)?;
-        let runs = sweep.outputs(self.readout, DEFAULT_WASHOUT, self.steps)?;
-        let pattern = convert(pattern);
-        let error =
-            |run: Option<DMatrix<f64>>| run.map_or(Ok(f64::INFINITY), |run| recall_error(&pattern, &run));
-        let errors = runs.into_iter().map(error).collect::<Result<Vec<_>>>()?;
+impl<'a, T: Real> Driven<'a, T> {
+    pub fn new(
+        reservoir: &Reservoir<T>,
+        name: &'a str,
+        signal: &'a DMatrix<T>,
+        aperture: Option<f64>,
+        gain: f64,
+        washout: usize,
+    ) -> Result<(Self, Sums)> {
+        let (sums, correlation, last_state) = Sums::of(reservoir, signal, gain, washout)?;
+        let conceptor = correlation.conceptor(aperture.unwrap_or(1.0))?;
+        Ok((Self { name, signal, gain, aperture, conceptor, last_state }, sums))
+    }
+
+    /// The factor on the conceptor's aperture that recalls the pattern best, and the error then.
+    fn best_recall(&self, memory: &Memory<T>, steps: usize) -> Result<(f64, f64)> {
+        let (factors, signal) =
+            (if self.aperture.is_some() { &[1.0][..] } else { &APERTURES }, convert(self.signal));
+        let mut sweep =
+            Sweep::new(memory, self.conceptor.spectrum(), factors, &self.last_state, DEFAULT_WASHOUT)?;
+        let error = |run: &DMatrix<f64>| {
+            if all_finite(run.as_slice()) { recall_error(&signal, run) } else { Ok(f64::INFINITY) }
+        };
+        let errors =
+            sweep.outputs(memory.scaled_readout(), steps)?.iter().map(error).collect::<Result<Vec<_>>>()?;
         // Of nearly equal apertures, the narrowest is furthest from the point where the loop turns unstable.
         let good_enough = 1.2 * errors.iter().copied().fold(f64::INFINITY, f64::min);
         let best = errors.iter().position(|&error| error <= good_enough).unwrap_or(0);
         Ok((factors[best], errors[best]))
+    }
+}
+
+impl<T: Real> Memory<T> {
+    /// Stores patterns that the weights hold already. Their recall is measured on `steps` steps, unless that is 0.
+    pub(super) fn store(&mut self, patterns: Vec<Driven<T>>, steps: usize) -> Result<()> {
+        let measured =
+            try_each(&patterns, |one| (steps > 0).then(|| one.best_recall(self, steps)).transpose())?;
+        for (Driven { name, gain, aperture, conceptor, last_state, .. }, best) in
+            patterns.into_iter().zip(measured)
+        {
+            let factor = best.map_or(1.0, |(factor, _)| factor);
+            let aperture = aperture.unwrap_or(factor);
+            let conceptor = if factor == 1.0 { conceptor } else { conceptor.adapt_aperture(factor)? };
+            self.library.store(name, conceptor, aperture)?;
+            self.starts.insert(name.into(), last_state);
+            self.history.loaded.push(Loaded { name: name.into(), gain, reference: None });
+            self.recall.extend(best.map(|(_, error)| Recall { name: name.into(), aperture, error }));
+        }
+        Ok(())
     }
 }

@@ -1,131 +1,140 @@
 //! The two regressions of loading, from the same sums that give the conceptors.
 
-use echoform_linalg::dense::{Cholesky, PivotedCholesky, complement, mapped, product, shifted};
+use echoform_conceptor::Correlation;
+use echoform_linalg::dense::{
+    Cholesky, PivotedCholesky, multiply_into, product, shifted, solve_ridge, transposed,
+};
 use echoform_readout::Ridge;
-use echoform_reservoir::Reservoir;
-use nalgebra::DMatrix;
+use echoform_reservoir::{Packed, Reservoir};
+use nalgebra::{DMatrix, DMatrixView, DVector, stack};
 
-use super::drive::Driven;
+use super::drive::drive;
+use super::{convert, convert_slice};
+use crate::error::require;
 use crate::{Real, Result};
 
-/// `Σ v·vᵀ` over the steps after the washout.
+/// `Σ v·vᵀ` over the steps after the washout, where the pattern `p` drove the reservoir as `u = gain·p`.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Sums {
-    /// For `v = [x(n−1); p(n)]`.
+    /// For `v = [x(n−1); u(n)]`.
     pub earlier: DMatrix<f64>,
     /// For `v = [x(n); p(n)]`.
     pub current: DMatrix<f64>,
 }
 
-/// The inputs and the targets of a regression.
-pub(super) type Problem = (DMatrix<f64>, DMatrix<f64>);
-
 impl Sums {
-    pub fn zeros(width: usize) -> Self {
+    pub fn zeros<T: Real>(reservoir: &Reservoir<T>) -> Self {
+        let width = reservoir.nodes() + reservoir.inputs();
         Self { earlier: DMatrix::zeros(width, width), current: DMatrix::zeros(width, width) }
     }
 
-    pub fn of<T: Real>(driven: &Driven<T>) -> Result<Self> {
-        let mut sums = Self::zeros(driven.first_state.len() + driven.inputs.nrows());
-        sums.add(driven).map(|()| sums)
+    /// Drives the reservoir from rest. Also gives the correlation of the states, and the last of them.
+    #[expect(clippy::toplevel_ref_arg, reason = "in nalgebra's macro")]
+    pub fn of<T: Real>(
+        reservoir: &Reservoir<T>,
+        pattern: &DMatrix<T>,
+        gain: f64,
+        washout: usize,
+    ) -> Result<(Self, Correlation<T>, Vec<T>)> {
+        let (nodes, channels, signal) = (reservoir.nodes(), reservoir.inputs(), pattern * T::of(gain));
+        // Column n holds u(n) above u(n + 1), so that one product with the states gives both sums.
+        let paired = DMatrix::from_fn(2 * channels, signal.ncols(), |row, step| {
+            signal.get((row % channels, step + row / channels)).map_or(0.0, |value| value.widen())
+        });
+        let (mut correlation, mut cross) = (Correlation::new(nodes)?, DMatrix::zeros(nodes, 2 * channels));
+        let ends = drive(reservoir, None, signal.as_view(), washout, |step, states| {
+            correlation.push(states)?;
+            let inputs = transposed(paired.columns(step, states.ncols()));
+            Ok(multiply_into(cross.as_view_mut(), 1.0, (&convert(states)).into(), inputs)?)
+        })?;
+        let [first, last] = ends.each_ref().map(|state| DVector::<f64>::from_vec(convert_slice(state)));
+        let (states, inputs) = (correlation.sum()?, paired.view_range(..channels, washout..));
+        let squares = product(inputs, transposed(inputs))?;
+        let with_current = cross.columns(0, channels) / gain;
+        let with_earlier = cross.columns_range(channels..) + &first * inputs.column(0).transpose();
+        let current = stack![states, with_current; with_current.transpose(), &squares / (gain * gain)];
+        let mut earlier = stack![states, with_earlier; with_earlier.transpose(), squares];
+        // The earlier states are the current ones, but for one at each end.
+        earlier.view_range_mut(..nodes, ..nodes).ger(1.0, &first, &first, 1.0);
+        earlier.view_range_mut(..nodes, ..nodes).ger(-1.0, &last, &last, 1.0);
+        let [_, last_state] = ends;
+        Ok((Self { earlier, current }, correlation, last_state))
     }
 
-    pub fn add<T: Real>(&mut self, driven: &Driven<T>) -> Result<()> {
-        let (states, first) = (driven.correlation.sum()?, &driven.first_state);
-        let (nodes, last): (_, Vec<f64>) = (first.len(), super::convert_slice(&driven.last_state));
-        for (at, own) in states.as_slice().chunks_exact(nodes).enumerate() {
-            self.current.column_mut(at).as_mut_slice().iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
-            // The earlier states are the current ones, but for one at each end.
-            let ends = first.iter().zip(&last).map(|(one, other)| one * first[at] - other * last[at]);
-            let earlier = own.iter().zip(ends).map(|(own, ends)| own + ends);
-            self.earlier
-                .column_mut(at)
-                .as_mut_slice()
-                .iter_mut()
-                .zip(earlier)
-                .for_each(|(sum, own)| *sum += own);
-        }
-        // Whatever gain it drove with, the readout must give the pattern itself.
-        let borders = [
-            (&mut self.earlier, &driven.with_earlier, 1.0),
-            (&mut self.current, &driven.with_current, driven.gain),
-        ];
-        for (sum, with_states, gain) in borders {
-            let add = |sum: &mut f64, value: f64| *sum += value / gain;
-            sum.view_range_mut(nodes.., ..nodes).zip_apply(with_states, add);
-            sum.view_range_mut(..nodes, nodes..).zip_apply(&with_states.transpose(), add);
-            sum.view_range_mut(nodes.., nodes..).zip_apply(&(&driven.inputs / gain), add);
-        }
-        Ok(())
+    pub fn add(&mut self, other: &Self) {
+        self.earlier += &other.earlier;
+        self.current += &other.current;
     }
 
-    /// `W` with `W·x(n−1) ≈ g·W*·x(n−1) + W_in·p(n)`, and the readout with `W_out·x(n) ≈ p(n)`.
-    pub fn solve<T: Real>(&self, reservoir: &Reservoir<T>, penalties: [f64; 2]) -> Result<[DMatrix<f64>; 2]> {
-        Ok([self.recurrent(reservoir, penalties[0])?, self.readout(reservoir.nodes(), penalties[1])?])
+    /// `W·x(n−1) ≈ g·W*·x(n−1) + W_in·u(n)`.
+    pub fn recurrent<T: Real>(&self, reservoir: &Reservoir<T>) -> Result<Regression<'_>> {
+        let (nodes, gain) = (reservoir.nodes(), reservoir.dynamics().gain);
+        let own =
+            reservoir.recurrent_weights().entries().map(|(row, at, weight)| (row, at, gain * weight.widen()));
+        let input =
+            reservoir.input_weights().entries().map(|(row, at, weight)| (row, nodes + at, weight.widen()));
+        let targets = Packed::from_entries(nodes, self.earlier.nrows(), own.chain(input))?;
+        Ok(Regression { sum: &self.earlier, nodes, targets })
     }
 
-    /// With `S = Σ x·xᵀ`, regressing `x` on itself gives `I − λ·(S + λ·I)⁻¹`. The targets are linear in `x` and `p`.
-    fn recurrent<T: Real>(&self, reservoir: &Reservoir<T>, penalty: f64) -> Result<DMatrix<f64>> {
-        let nodes = reservoir.nodes();
-        if penalty < least_penalty(&self.earlier, nodes) {
-            let (states, targets) = self.recurrent_problem(reservoir)?;
-            return regress(&states, &targets, penalty);
-        }
-        let factor = normal_factor(&self.earlier, nodes, penalty)?;
-        let (of_states, of_inputs) =
-            (complement(factor.inverse()), input_weights(&self.earlier, &factor, penalty)?);
-        let driving = driving_weights(reservoir);
-        Ok(product(driving.columns(0, nodes), &of_states)?
-            + product(driving.columns_range(nodes..), &of_inputs)?)
-    }
-
-    pub fn readout(&self, nodes: usize, penalty: f64) -> Result<DMatrix<f64>> {
-        if penalty < least_penalty(&self.current, nodes) {
-            let (states, outputs) = self.readout_problem(nodes)?;
-            return regress(&states, &outputs, penalty);
-        }
-        input_weights(&self.current, &normal_factor(&self.current, nodes, penalty)?, penalty)
+    /// `W_out·x(n) ≈ p(n)`.
+    pub fn readout(&self, nodes: usize) -> Result<Regression<'_>> {
+        let width = self.current.nrows();
+        let targets =
+            Packed::from_entries(width - nodes, width, (nodes..width).map(|at| (at - nodes, at, 1.0)))?;
+        Ok(Regression { sum: &self.current, nodes, targets })
     }
 
     /// `¬A = λ·(Σ x·xᵀ + λ·I)⁻¹`, the conceptor of the directions that no pattern uses.
     pub fn free_space(&self, nodes: usize, penalty: f64) -> Result<DMatrix<f64>> {
-        Ok(normal_factor(&self.earlier, nodes, penalty.max(least_penalty(&self.earlier, nodes)))?.inverse())
+        let states = self.earlier.view_range(..nodes, ..nodes);
+        Ok(Cholesky::new(shifted(states / penalty.max(least_penalty(states)), 1.0))?.inverse())
+    }
+}
+
+/// The regression of `targets·v` on the states, which are the first values of `v`, given only `Σ v·vᵀ`.
+pub(super) struct Regression<'a> {
+    sum: &'a DMatrix<f64>,
+    nodes: usize,
+    targets: Packed,
+}
+
+impl Regression<'_> {
+    pub fn solve(&self, penalty: f64) -> Result<DMatrix<f64>> {
+        let states = self.sum.view_range(..self.nodes, ..self.nodes);
+        if penalty < least_penalty(states) {
+            let (states, targets) = self.equivalent_samples()?;
+            return Ok(ridge(penalty).fit(&states, &targets)?.weights());
+        }
+        let cross = self.targets_of(self.sum.columns(0, self.nodes))?;
+        Ok(solve_ridge(states.into_owned(), cross.transpose(), penalty, 0)?)
     }
 
-    /// States `x(n−1)` and the targets of `W`.
-    pub fn recurrent_problem<T: Real>(&self, reservoir: &Reservoir<T>) -> Result<Problem> {
-        let samples = equivalent_samples(&self.earlier, reservoir.nodes())?;
-        Ok((samples.rows(0, reservoir.nodes()).into(), product(&driving_weights(reservoir), &samples)?))
+    /// Jaeger's rule: what `weights` get wrong is regressed on `free·x`, and added to them.
+    pub fn correct(&self, weights: DMatrix<f64>, free: &DMatrix<f64>, penalty: f64) -> Result<DMatrix<f64>> {
+        let (states, targets) = self.equivalent_samples()?;
+        let errors = targets - product(&weights, &states)?;
+        Ok(ridge(penalty).fit(&product(free, &states)?, &errors)?.weights() + weights)
     }
 
-    /// States `x(n)` and the targets of the readout.
-    pub fn readout_problem(&self, nodes: usize) -> Result<Problem> {
-        let samples = equivalent_samples(&self.current, nodes)?;
-        Ok((samples.rows(0, nodes).into(), samples.rows_range(nodes..).into()))
+    /// As few states and targets as have the same sums. A regression cannot tell them from the thousands behind those.
+    pub fn equivalent_samples(&self) -> Result<(DMatrix<f64>, DMatrix<f64>)> {
+        let (width, largest) = (self.sum.nrows(), self.sum.diagonal().rows(0, self.nodes).max());
+        let root = PivotedCholesky::new(self.sum, 16.0 * f64::EPSILON * largest, width)?.factor;
+        let samples = if root.is_empty() { DMatrix::zeros(width, 1) } else { root };
+        Ok((samples.rows(0, self.nodes).into(), self.targets_of(samples.as_view())?))
+    }
+
+    fn targets_of(&self, columns: DMatrixView<f64>) -> Result<DMatrix<f64>> {
+        let mut targets = DMatrix::zeros(self.targets.rows(), columns.ncols());
+        self.targets.multiply_columns(columns, targets.as_view_mut())?;
+        Ok(targets)
     }
 }
 
 /// The smallest penalty that stands clear of the rounding errors in `Σ x·xᵀ`.
-fn least_penalty(sum: &DMatrix<f64>, nodes: usize) -> f64 {
-    (8.0 * nodes as f64 * f64::EPSILON * sum.view((0, 0), (nodes, nodes)).trace()).max(f64::MIN_POSITIVE)
-}
-
-/// The factor of `Σ x·xᵀ / λ + I`.
-fn normal_factor(sum: &DMatrix<f64>, nodes: usize, penalty: f64) -> Result<Cholesky> {
-    let states =
-        Vec::from_iter(sum.as_slice().chunks_exact(sum.nrows()).take(nodes).map(|column| &column[..nodes]));
-    Ok(Cholesky::new(shifted(
-        mapped(DMatrix::from_vec(nodes, nodes, states.concat()), |value| value / penalty),
-        1.0,
-    ))?)
-}
-
-/// The regression of `p` on `x`, from their [`normal_factor`].
-fn input_weights(sum: &DMatrix<f64>, factor: &Cholesky, penalty: f64) -> Result<DMatrix<f64>> {
-    let nodes = factor.lower().nrows();
-    let mut weights = sum.view_range(..nodes, nodes..).into_owned();
-    factor.solve(weights.as_view_mut())?;
-    Ok(weights.transpose() / penalty)
+fn least_penalty(states: DMatrixView<f64>) -> f64 {
+    (8.0 * states.nrows() as f64 * f64::EPSILON * states.trace()).max(f64::MIN_POSITIVE)
 }
 
 /// Loading's regressions have no intercept.
@@ -133,26 +142,11 @@ pub(super) fn ridge(penalty: f64) -> Ridge {
     Ridge::fixed(penalty).intercept(false)
 }
 
-pub(super) fn regress(inputs: &DMatrix<f64>, targets: &DMatrix<f64>, penalty: f64) -> Result<DMatrix<f64>> {
-    Ok(ridge(penalty).fit(inputs, targets)?.weights())
-}
-
-/// `[g·W*, W_in]`.
-pub(super) fn driving_weights<T: Real>(reservoir: &Reservoir<T>) -> DMatrix<f64> {
-    let (nodes, gain) = (reservoir.nodes(), reservoir.dynamics().gain);
-    let mut weights = DMatrix::zeros(nodes, nodes + reservoir.inputs());
-    for (row, at, weight) in reservoir.recurrent_weights().entries() {
-        weights[(row, at)] = gain * weight.widen();
-    }
-    for (row, at, weight) in reservoir.input_weights().entries() {
-        weights[(row, nodes + at)] = weight.widen();
-    }
-    weights
-}
-
-/// As few columns as have the given `Σ v·vᵀ`. A regression cannot tell them from the thousands behind the sum.
-fn equivalent_samples(sum: &DMatrix<f64>, nodes: usize) -> Result<DMatrix<f64>> {
-    let (width, largest) = (sum.nrows(), sum.diagonal().rows(0, nodes).max());
-    let factor = PivotedCholesky::new(sum, 16.0 * f64::EPSILON * largest, width)?.factor;
-    Ok(if factor.is_empty() { DMatrix::zeros(width, 1) } else { factor })
+/// `penalties` are those of the recurrent weights and of the readout.
+pub(super) fn check_regressions(washout: usize, penalties: [f64; 2]) -> Result<()> {
+    require(washout >= 1, "washout", washout as f64, "at least 1")?;
+    let mut named = ["recurrent_penalty", "readout_penalty"].into_iter().zip(penalties);
+    named.try_for_each(|(name, value)| {
+        require(value.is_finite() && value >= 0.0, name, value, "finite and at least 0")
+    })
 }

@@ -3,24 +3,24 @@
 use echoform_reservoir::{Bias, Distribution, ReservoirSpec, Topology};
 
 use super::loading::MAX_NODES;
-use super::recall::best_loading;
+use super::recall::{GOOD_ENOUGH, first_good, worst_error};
 use super::{Loading, Memory, Signal};
 use crate::error::require;
-use crate::{Error, Real, Result};
+use crate::{Real, Result};
 
 /// Spectral radius, input scale and bias scale. The first is the default. The next three remember further
 /// back, as long plateaus and long sequences need; the last forgets fast, as chaotic signals need.
 const KINDS: [[f64; 3]; 5] =
     [[1.2, 1.7, 1.0], [1.4, 0.9, 0.5], [1.5, 1.5, 0.2], [1.3, 0.7, 0.4], [0.6, 1.7, 1.0]];
 
+/// Normal weights, and independent sources for each node, with which the scales of all conceptor models were chosen.
+pub(crate) fn gaussian(nodes: usize, radius: f64, input: f64) -> ReservoirSpec {
+    let spec = ReservoirSpec::new(nodes).topology(Topology::InDegree(10)).spectral_radius(radius);
+    spec.input_distribution(Distribution::Normal).input_scale(input)
+}
+
 pub(super) fn spec(nodes: usize, channels: usize, [radius, input, bias]: [f64; 3]) -> ReservoirSpec {
-    // The scales were chosen with independent sources for each node.
-    ReservoirSpec::new(nodes)
-        .topology(Topology::InDegree(10))
-        .spectral_radius(radius)
-        .input_distribution(Distribution::Normal)
-        .input_scale(input / (channels.max(1) as f64).sqrt())
-        .bias(Bias::Random(bias))
+    gaussian(nodes, radius, input / (channels.max(1) as f64).sqrt()).bias(Bias::Random(bias))
 }
 
 impl Loading {
@@ -52,16 +52,12 @@ impl Loading {
     ) -> Result<Memory<T>> {
         let &Self { nodes, seed, .. } = self;
         require((1..=MAX_NODES).contains(&nodes), "nodes", nodes as f64, "from 1 to 10,000")?;
-        let patterns: Vec<(_, Signal<T>)> =
-            patterns.into_iter().map(|(name, signal)| (name, signal.into())).collect();
-        let channels = patterns.first().ok_or(Error::Empty("the list of signals"))?.1.0.nrows();
-        let build = |kind| spec(nodes, channels, kind).seed(seed).build_as(channels);
-        let first = build(KINDS[0])?;
-        let (scaling, patterns) = self.prepare(&first, patterns)?;
-        let load = |kind| match kind == KINDS[0] {
-            true => self.load(&first, &scaling, &patterns),
-            false => self.load(&build(kind)?, &scaling, &patterns),
-        };
-        self.checked(best_loading((KINDS[0], &KINDS[1..]), load, Memory::recall)?, &patterns)
+        self.validate()?;
+        let patterns = self.patterns(patterns, None)?;
+        let channels = patterns.scaling.channels();
+        let loadings = KINDS.into_iter().map(|kind| {
+            self.load(self.empty(&spec(nodes, channels, kind).seed(seed).build_as(channels)?)?, &patterns)
+        });
+        self.checked(first_good(loadings, GOOD_ENOUGH, 0.0, |memory| worst_error(&memory.recall))?, &patterns)
     }
 }

@@ -1,12 +1,13 @@
-use echoform_conceptor::{Conceptor, Correlation, Library};
+use echoform_conceptor::Library;
 use echoform_reservoir::Reservoir;
-use nalgebra::{DMatrix, DMatrixView};
-use rayon::prelude::*;
+use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::drive::{drive, wash_out};
-use super::signal::{self, Scaling, Signal, named};
-use super::{Apertures, Memory};
+use super::drive::correlate;
+use super::patterns::{Patterns, named};
+use super::{Apertures, Memory, Signal};
+use crate::esn::Scaling;
+use crate::validation::try_each;
 use crate::{Real, Result, setters};
 
 /// The recipe for one conceptor per named signal, with no change to any weight.
@@ -40,9 +41,6 @@ impl Default for Storing {
     }
 }
 
-/// A library with new conceptors, and the last state of each new signal.
-type Extended<T> = (Library<T>, Vec<(String, Vec<T>)>);
-
 impl Storing {
     /// Sets one aperture for all signals, as a number, or one for each, as `(name, aperture)` pairs.
     #[must_use]
@@ -62,32 +60,31 @@ impl Storing {
         reservoir: &Reservoir<T>,
         signals: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>)>,
     ) -> Result<Library<T>> {
-        let signals = signal::collect(reservoir, signals, self.washout)?;
-        Ok(self.extend(Library::new(), reservoir, &Scaling::identity(reservoir.inputs()), signals)?.0)
+        let mut library = Library::new();
+        self.extend(&mut library, reservoir, &Scaling::identity(reservoir.inputs())?, signals)?;
+        Ok(library)
     }
 
-    fn extend<T: Real>(
+    /// Returns the last state of each signal.
+    fn extend<'a, T: Real>(
         &self,
-        mut library: Library<T>,
+        library: &mut Library<T>,
         reservoir: &Reservoir<T>,
         scaling: &Scaling,
-        signals: Vec<(String, DMatrixView<T>)>,
-    ) -> Result<Extended<T>> {
-        let apertures = signals.iter().map(|(name, _)| self.aperture.of(name)).collect::<Result<Vec<_>>>()?;
-        let derive =
-            |((_, signal), &aperture): (&(String, DMatrixView<T>), _)| -> Result<(Conceptor<T>, Vec<T>)> {
-                let (correlation, last) =
-                    correlate(reservoir, self.start.as_deref(), &scaling.apply(*signal), self.washout)?;
-                Ok((correlation.conceptor(aperture)?, last))
-            };
-        let derived: Vec<_> = signals.par_iter().zip(&apertures).map(derive).collect();
-        let mut starts = Vec::new();
-        for (((name, _), aperture), derived) in signals.into_iter().zip(apertures).zip(derived) {
-            let (conceptor, last) = derived.map_err(named(&name))?;
-            library.store(&name, conceptor, aperture)?;
-            starts.push((name, last));
-        }
-        Ok((library, starts))
+        signals: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>)>,
+    ) -> Result<Vec<(String, Vec<T>)>> {
+        let patterns =
+            Patterns::new(signals, Some(reservoir.inputs()), self.washout, |_| Ok(scaling.clone()))?;
+        let derived = try_each(&patterns.signals, |(name, signal)| {
+            let aperture = self.aperture.of(name)?;
+            correlate(reservoir, self.start.as_deref(), signal.as_view(), self.washout)
+                .and_then(|(states, last)| Ok((name.clone(), states.conceptor(aperture)?, aperture, last)))
+                .map_err(named(name))
+        })?;
+        let store = |(name, conceptor, aperture, last)| {
+            Ok(library.store(&name, conceptor, aperture).map(|()| (name, last))?)
+        };
+        derived.into_iter().map(store).collect()
     }
 }
 
@@ -101,11 +98,9 @@ impl<T: Real> Memory<T> {
         storing: &Storing,
         signals: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>)>,
     ) -> Result<()> {
-        let signals = signal::collect(&self.reservoir, signals, storing.washout)?;
-        let (library, starts) =
-            storing.extend(self.library.clone(), &self.reservoir, &self.scaling, signals)?;
+        let mut library = self.library.clone();
+        self.starts.extend(storing.extend(&mut library, &self.reservoir, &self.scaling, signals)?);
         self.library = library;
-        self.starts.extend(starts);
         Ok(())
     }
 
@@ -114,21 +109,7 @@ impl<T: Real> Memory<T> {
     /// # Errors
     /// If the signal is empty, not finite, of the wrong width or no longer than the washout.
     pub fn correlation<'a>(&self, signal: impl Into<Signal<'a, T>>, washout: usize) -> Result<DMatrix<T>> {
-        let Signal(signal) = signal.into();
-        signal::check(&self.reservoir, signal, washout)?;
-        Ok(correlate(&self.reservoir, None, &self.scaling.apply(signal), washout)?.0.matrix()?)
+        let signal = self.scaled(signal.into(), washout)?;
+        Ok(correlate(&self.reservoir, None, signal.as_view(), washout)?.0.matrix()?)
     }
-}
-
-/// The correlation of the driven states, and the last of them.
-fn correlate<T: Real>(
-    reservoir: &Reservoir<T>,
-    start: Option<&[f64]>,
-    signal: &DMatrix<T>,
-    washout: usize,
-) -> Result<(Correlation<T>, Vec<T>)> {
-    let mut correlation = Correlation::new(reservoir.nodes())?;
-    let (mut state, kept) = wash_out(reservoir, start, signal, washout)?;
-    drive(reservoir, &mut state, kept, |_, states| Ok(correlation.push(states)?))?;
-    Ok((correlation, state.values().to_vec()))
 }

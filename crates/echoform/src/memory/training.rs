@@ -5,10 +5,11 @@ use echoform_reservoir::Reservoir;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::drive::{drive, wash_out};
-use super::signal::{self, Scaling, Signal, named};
-use super::{Memory, convert};
+use super::drive::drive;
+use super::patterns::{checked_signal, named};
+use super::{Memory, Signal, convert};
 use crate::error::check_size;
+use crate::esn::Scaling;
 use crate::{Error, Real, Result, setters};
 
 /// The recipe for one readout on conceptor-filtered states: `W_out·C·x(n) + c ≈ target(n)`.
@@ -56,7 +57,7 @@ impl Training {
         library: &Library<T>,
         examples: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>, impl Into<Signal<'a, T>>)>,
     ) -> Result<Readout> {
-        self.fit(reservoir, library, &Scaling::identity(reservoir.inputs()), examples)
+        self.fit(reservoir, library, &Scaling::identity(reservoir.inputs())?, examples)
     }
 
     fn fit<'a, T: Real>(
@@ -68,24 +69,23 @@ impl Training {
     ) -> Result<Readout> {
         let mut trainer: Option<RidgeTrainer> = None;
         for (name, signal, targets) in examples {
-            let (Signal(signal), Signal(targets)) = (signal.into(), targets.into());
-            let conceptor = library.require(name.as_ref())?;
+            let (signal, targets) = (signal.into(), targets.into().oriented(None).columns());
+            let (targets, conceptor) = (targets.view(), library.require(name.as_ref())?);
             let trainer = match &mut trainer {
                 Some(trainer) => trainer,
                 None => trainer.insert(self.readout.trainer(reservoir.nodes(), targets.nrows())?),
             };
             let mut add = || {
                 check_size("the conceptor's size", reservoir.nodes(), conceptor.size())?;
-                signal::check(reservoir, signal, self.washout)?;
+                let signal =
+                    scaling.scaled(checked_signal(signal, Some(reservoir.inputs()), self.washout)?.view());
                 check_size("the number of target steps", signal.ncols(), targets.ncols())?;
                 if targets.is_empty() {
                     return Err(Error::Empty("the targets"));
                 }
-                let (filter, signal): (DMatrix<f64>, _) =
-                    (convert(conceptor.matrix()), scaling.apply(signal));
-                let (mut state, kept) = wash_out(reservoir, None, &signal, self.washout)?;
-                drive(reservoir, &mut state, kept, |first, states| {
-                    let targets = targets.columns(self.washout + first, states.ncols()).into_owned();
+                let filter: DMatrix<f64> = convert(conceptor.matrix());
+                drive(reservoir, None, signal.as_view(), self.washout, |first, states| {
+                    let targets = targets.columns(first, states.ncols()).into_owned();
                     Ok(trainer.push(&product(&filter, &convert(states))?, &convert(&targets))?)
                 })
             };

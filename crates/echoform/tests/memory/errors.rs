@@ -46,7 +46,7 @@ fn signals_are_checked_wherever_they_are_taken() {
         refused!(take(&[("a", &good), ("b", &sines(&[7.0], 10))]), Error::Washout { washout: 10, steps: 10 });
         refused!(
             take(&[("a", &good), ("b", &sines(&[7.0, 3.0], 30))]),
-            Error::Reservoir(echoform::reservoir::Error::Size { .. })
+            Error::Size { expected: 1, found: 2, .. }
         );
         let message = take(&[("a", &good), ("b", &spoiled)]).unwrap_err().to_string();
         assert_eq!(message, r#"pattern "b": the input at step 17, channel 0 is not finite"#);

@@ -37,7 +37,7 @@ fn parts_that_do_not_fit_together_are_refused() {
     let matrix = json!({"rows": 1, "columns": 1, "values": [0.5]});
     for (part, value, reason) in [
         ("input_centre", json!([]), "input_centre"),
-        ("input_radius/0", json!(0.0), "input_radius"),
+        ("input_radius/0", json!(0.0), "scale is 0"),
         ("recurrent", matrix.clone(), "recurrent matrix"),
         ("readout/weights", matrix, "readout"),
         ("reservoir/substeps", json!(3), "substeps"),

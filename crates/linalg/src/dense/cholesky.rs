@@ -56,3 +56,19 @@ impl Cholesky {
         Ok(())
     }
 }
+
+/// The ridge weights, one row per target, from `gram = Σ x·xᵀ` and `cross = Σ x·yᵀ`. The penalty spares the first
+/// `unpenalised` values of `x`.
+///
+/// # Errors
+/// If the shapes disagree, or the penalised matrix is not finite and positive definite.
+pub fn solve_ridge(
+    mut gram: DMatrix<f64>,
+    mut cross: DMatrix<f64>,
+    penalty: f64,
+    unpenalised: usize,
+) -> Result<DMatrix<f64>> {
+    (unpenalised..gram.nrows().min(gram.ncols())).for_each(|at| gram[(at, at)] += penalty);
+    Cholesky::new(gram)?.solve(cross.as_view_mut())?;
+    Ok(cross.transpose())
+}

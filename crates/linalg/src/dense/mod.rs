@@ -9,7 +9,7 @@ mod product;
 mod symmetric;
 mod view;
 
-pub use cholesky::Cholesky;
+pub use cholesky::{Cholesky, solve_ridge};
 pub(crate) use eigen::svd;
 pub use eigen::{dominant_eigen, symmetric_eigen, symmetric_eigenvalues};
 pub use entries::{complement, largest_entry, mapped, shifted};

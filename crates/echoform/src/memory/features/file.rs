@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FeatureMemory, Stored};
+use super::{FeatureMemory, Pattern};
 use crate::error::{check_size, require};
-use crate::file::{MatrixFile, ReadoutFile, save_and_load};
+use crate::file::{MatrixFile, ReadoutFile, Stored, save_and_load};
 use crate::memory::file::RecallFile;
 use crate::{Error, Result, conceptor};
 
@@ -28,18 +28,14 @@ struct PatternFile {
     last_state: Vec<f64>,
 }
 
-impl crate::file::Stored for FeatureMemory {
+impl Stored for FeatureMemory {
     const KIND: &'static str = "feature_memory";
     type File = FeatureFile;
 
     fn to_file(&self) -> Result<impl Serialize> {
-        let patterns = self.patterns.iter().cloned().zip(&self.recall).map(
-            |(Stored { conceptor, last_state }, recall)| PatternFile {
-                recall: RecallFile::new(recall),
-                conceptor,
-                last_state,
-            },
-        );
+        let file =
+            |(Pattern { conceptor, last_state }, recall)| PatternFile { recall, conceptor, last_state };
+        let patterns = self.patterns.iter().cloned().zip(self.recall.iter().map(RecallFile::new)).map(file);
         Ok(FeatureFile {
             expansion: MatrixFile::new(&self.expansion),
             recurrent: MatrixFile::new(&self.recurrent),
@@ -51,7 +47,7 @@ impl crate::file::Stored for FeatureMemory {
 
     fn from_file(contents: Self::File) -> Result<Self> {
         let restore = |PatternFile { recall, conceptor, last_state }| {
-            (Stored { conceptor, last_state }, recall.restore())
+            (Pattern { conceptor, last_state }, recall.restore())
         };
         let (patterns, recall) = contents.patterns.into_iter().map(restore).unzip();
         let memory = Self {

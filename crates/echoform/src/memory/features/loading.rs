@@ -1,24 +1,24 @@
-use echoform_conceptor::{Correlation, check_aperture};
+use echoform_conceptor::check_aperture;
 use echoform_linalg::dense::product;
 use echoform_linalg::{Packed, spectral_radius};
 use echoform_reservoir::{Distribution, Reservoir, random};
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{FeatureMemory, Stored, folded, weighted};
+use super::{FeatureMemory, Pattern, folded, weighted};
 use crate::error::require;
-use crate::memory::drive::{Driven, drive, wash_out};
-use crate::memory::loading::check_regressions;
-use crate::memory::recall::{best_loading, check_recall, check_tolerance, tolerance};
-use crate::memory::regression::{Sums, ridge};
+use crate::esn::{Scale, Scaling};
+use crate::memory::drive::correlate;
+use crate::memory::patterns::{Patterns, named};
+use crate::memory::recall::{GOOD_ENOUGH, check_recall, check_tolerance, first_good, tolerance, worst_error};
+use crate::memory::regression::{Sums, check_regressions, ridge};
 use crate::memory::reservoirs::spec;
-use crate::memory::signal::{self, Scaling, named};
-use crate::memory::{Recall, Rollout, Signal, recall_error};
-use crate::{Error, Result, setters};
+use crate::memory::{Recall, Rollout, Signal, recall_error, unscaled_readout};
+use crate::validation::try_each;
+use crate::{Result, setters};
 
 /// The apertures that are tried, in this order, when none is given.
-const SEARCHED: [f64; 4] = [8.0, 6.0, 4.5, 12.0];
+const APERTURES: [f64; 4] = [8.0, 6.0, 4.5, 12.0];
 /// The squared length of a row of `F`. It is Jaeger's at his sizes, and gives an aperture one meaning at all others.
 const FEATURE_GAIN: f64 = 0.6;
 /// The conceptor weights and the states that they cause are brought into agreement in at most this many passes,
@@ -85,8 +85,7 @@ struct Setup {
     drawn: Reservoir,
     expansion: DMatrix<f64>,
     compression: DMatrix<f64>,
-    scaling: Scaling,
-    patterns: Vec<(String, DMatrix<f64>)>,
+    patterns: Patterns,
 }
 
 impl FeatureLoading {
@@ -95,30 +94,34 @@ impl FeatureLoading {
     /// Loads `(name, signal)` pairs, which may differ in length.
     ///
     /// # Errors
-    /// [`Error::DoesNotFit`] if a recall is above the [tolerance](field@Self::tolerance). Also if a setting is out
+    /// [`Error::DoesNotFit`](crate::Error::DoesNotFit) if a recall is above the [tolerance](field@Self::tolerance). Also if a setting is out
     /// of range; there is no pattern; a name is repeated; or a signal is empty, not finite,
     /// of another width than the first or no longer than the washout.
     pub fn fit<'a>(
         &self,
         patterns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a>>)>,
     ) -> Result<FeatureMemory> {
-        let patterns = patterns.into_iter().map(|(name, signal)| (name.as_ref().to_owned(), signal.into()));
-        self.search(&self.set_up(patterns.collect())?)
+        let patterns =
+            Patterns::new(patterns, None, self.washout, |all| Scaling::of_all(Scale::CentredRange, all))?;
+        let setup = self.set_up(patterns)?;
+        let apertures = self.aperture.as_ref().map_or(&APERTURES[..], std::slice::from_ref);
+        let loadings = apertures.iter().map(|&aperture| self.load(&setup, aperture));
+        let memory = first_good(loadings, GOOD_ENOUGH, 0.0, |memory| worst_error(&memory.recall))?;
+        let tolerance = tolerance(self.tolerance, self.aperture.is_none());
+        check_recall(&memory.recall, &setup.patterns, tolerance, || Ok(memory.quota())).map(|()| memory)
     }
 
-    fn set_up(&self, patterns: Vec<(String, Signal)>) -> Result<Setup> {
+    fn set_up(&self, patterns: Patterns) -> Result<Setup> {
         let &Self { nodes, features, seed, .. } = self;
         require((1..=2000).contains(&nodes), "nodes", nodes as f64, "from 1 to 2,000")?;
         require((1..=10_000).contains(&features), "features", features as f64, "from 1 to 10,000")?;
         check_aperture("the aperture", self.aperture.unwrap_or(1.0))?;
         check_tolerance(self.tolerance)?;
         check_regressions(self.washout, [self.recurrent_penalty, self.readout_penalty])?;
-        let channels = patterns.first().ok_or(Error::Empty("the list of signals"))?.1.0.nrows();
+        let channels = patterns.scaling.channels();
         require(channels <= 10_000, "the number of channels", channels as f64, "at most 10,000")?;
         let scales = [self.spectral_radius, self.input_scale, self.bias_scale];
         let drawn = spec(nodes, channels, scales).seed(seed).build(channels)?;
-        let patterns = signal::collect(&drawn, patterns, self.washout)?;
-        let scaling = Scaling::spanning(channels, &patterns);
 
         let normal = |name: &str, rows, columns| {
             let mut rng = random::stream(seed, name);
@@ -128,52 +131,43 @@ impl FeatureLoading {
         let mut compression = normal("compression", nodes, features);
         compression *= self.spectral_radius
             / spectral_radius(&Packed::from_dense(&product(&compression, &expansion)?)?)?;
-        let patterns = patterns.into_iter().map(|(name, signal)| (name, scaling.apply(signal))).collect();
-        Ok(Setup { drawn, expansion, compression, scaling, patterns })
-    }
-
-    fn search(&self, setup: &Setup) -> Result<FeatureMemory> {
-        let apertures = self.aperture.map_or((SEARCHED[0], &SEARCHED[1..]), |given| (given, &[]));
-        let memory = best_loading(apertures, |aperture| self.load(setup, aperture), FeatureMemory::recall)?;
-        let recalls = memory.recall.iter().zip(setup.patterns.iter().map(|(_, signal)| signal));
-        check_recall(recalls, tolerance(self.tolerance, self.aperture.is_none()), || Ok(memory.quota()))?;
-        Ok(memory)
+        Ok(Setup { drawn, expansion, compression, patterns })
     }
 
     fn load(&self, setup: &Setup, aperture: f64) -> Result<FeatureMemory> {
+        let Patterns { scaling, signals } = &setup.patterns;
         let mut trainer = ridge(self.recurrent_penalty).trainer(self.features, self.nodes)?;
-        let (mut sums, mut patterns) = (Sums::zeros(self.nodes + setup.drawn.inputs()), Vec::new());
-        let drive = |(_, signal): &(String, DMatrix<f64>)| -> Result<_> {
+        let (mut total, mut patterns) = (Sums::zeros(&setup.drawn), Vec::new());
+        let drive = |signal: &DMatrix<f64>| {
             let conceptor = self.adapt(setup, signal, aperture)?;
             let (forth, reservoir) = setup.under(&conceptor)?;
-            let driven = Driven::new(&reservoir, signal, 1.0, self.washout)?;
-            let (states, targets) = Sums::of(&driven)?.recurrent_problem(&reservoir)?;
-            Ok((conceptor, driven, product(&forth, &states)?, targets))
+            let (sums, _, last_state) = Sums::of(&reservoir, signal, 1.0, self.washout)?;
+            let (states, targets) = sums.recurrent(&reservoir)?.equivalent_samples()?;
+            Ok((Pattern { conceptor, last_state }, sums, product(&forth, &states)?, targets))
         };
-        for group in setup.patterns.chunks(rayon::current_num_threads()) {
-            for ((name, _), driven) in group.iter().zip(group.par_iter().map(drive).collect::<Vec<_>>()) {
-                let (conceptor, driven, features, targets) = driven.map_err(named(name))?;
+        for group in signals.chunks(rayon::current_num_threads()) {
+            for (stored, sums, features, targets) in
+                try_each(group, |(name, signal)| drive(signal).map_err(named(name)))?
+            {
                 trainer.push(&features, &targets)?;
-                sums.add(&driven)?;
-                patterns.push(Stored { conceptor, last_state: driven.last_state });
+                total.add(&sums);
+                patterns.push(stored);
             }
         }
-        let readout = sums.readout(self.nodes, self.readout_penalty)?;
         let mut memory = FeatureMemory {
             expansion: setup.expansion.clone(),
             recurrent: trainer.solve()?.weights(),
             bias: setup.drawn.bias().to_vec(),
-            readout: setup.scaling.readout(readout)?,
+            readout: unscaled_readout(&total.readout(self.nodes)?.solve(self.readout_penalty)?, scaling)?,
             patterns,
             recall: Vec::new(),
         };
-        let measure = |((name, signal), stored): (&(String, DMatrix<f64>), &Stored)| {
-            let run = memory.generate(&stored.conceptor, Rollout::steps(1000))?;
-            let error = recall_error(signal, &setup.scaling.apply(run.outputs.as_view()))?;
-            Ok(Recall { name: name.clone(), aperture, error })
-        };
-        let recall: Vec<_> = setup.patterns.par_iter().zip(&memory.patterns).map(measure).collect();
-        memory.recall = recall.into_iter().collect::<Result<_>>()?;
+        memory.recall =
+            try_each(&Vec::from_iter(signals.iter().zip(&memory.patterns)), |&((name, signal), stored)| {
+                let run = memory.generate(&stored.conceptor, Rollout::steps(1000))?;
+                let error = recall_error(signal, &scaling.scaled(run.outputs.as_view()))?;
+                Ok(Recall { name: name.clone(), aperture, error })
+            })?;
         Ok(memory)
     }
 
@@ -181,14 +175,11 @@ impl FeatureLoading {
     /// larger root is stable. If there is none, the weight decays to 0, and stays there.
     fn adapt(&self, setup: &Setup, signal: &DMatrix<f64>, aperture: f64) -> Result<Vec<f64>> {
         let mut weights = vec![1.0; self.features];
+        let signal = signal.columns(0, signal.ncols().min(self.washout + PASS_STEPS));
         for _ in 0..PASSES {
-            let (reservoir, mut correlation) = (setup.under(&weights)?.1, Correlation::new(self.nodes)?);
-            let (mut state, kept) = wash_out(&reservoir, None, signal, self.washout)?;
-            let kept = kept.columns(0, kept.ncols().min(PASS_STEPS));
-            drive(&reservoir, &mut state, kept, |_, states| Ok(correlation.push(states)?))?;
-            let energies = product(&setup.expansion, &correlation.matrix()?)?
-                .component_mul(&setup.expansion)
-                .column_sum();
+            let correlation = correlate(&setup.under(&weights)?.1, None, signal, self.washout)?.0.matrix()?;
+            let energies =
+                product(&setup.expansion, &correlation)?.component_mul(&setup.expansion).column_sum();
             let mut moved = 0.0;
             for (weight, energy) in weights.iter_mut().zip(&energies).filter(|(weight, _)| **weight > 0.0) {
                 let discriminant = 0.25 - (aperture * aperture * energy.max(0.0)).recip();

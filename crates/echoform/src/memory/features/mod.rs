@@ -42,12 +42,12 @@ pub struct FeatureMemory {
     bias: Vec<f64>,
     readout: Readout,
     /// One for each of `recall`.
-    patterns: Vec<Stored>,
+    patterns: Vec<Pattern>,
     recall: Vec<Recall>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-struct Stored {
+struct Pattern {
     conceptor: Vec<f64>,
     last_state: Vec<f64>,
 }
@@ -142,7 +142,7 @@ impl FeatureMemory {
         rollout.validate()?;
         Generated::<f64>::check_fits(self.nodes(), self.readout.outputs(), rollout.steps)?;
         self.check_weights(weights)?;
-        let distance = |pattern: &Stored| squared_distance(&pattern.conceptor, weights, f64::INFINITY);
+        let distance = |pattern: &Pattern| squared_distance(&pattern.conceptor, weights, f64::INFINITY);
         let nearest = || self.patterns.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
         let start = rollout.start.values(
             self.nodes(),
@@ -151,18 +151,16 @@ impl FeatureMemory {
         )?;
         let no_input = DMatrix::zeros(self.nodes(), 0);
         let reservoir = folded(&self.recurrent, &weighted(weights, &self.expansion), &no_input, &self.bias)?;
-        let (mut state, mut states) = (reservoir.state(), Vec::with_capacity(self.nodes() * rollout.steps));
+        let (mut state, step) = (reservoir.state(), rollout.washout + rollout.steps);
         state.set(&start)?;
-        for step in 0..rollout.washout + rollout.steps {
-            reservoir.step(&mut state, &[]).map_err(|_| Error::Unbounded { step })?;
-            if step >= rollout.washout {
-                states.extend_from_slice(state.values());
-            }
-        }
-        Generated::new(&self.readout, states, None)
+        let states = reservoir
+            .advance(&mut state, &DMatrix::zeros(0, rollout.washout))
+            .and_then(|()| reservoir.run(&mut state, &DMatrix::zeros(0, rollout.steps)))
+            .map_err(|_| Error::Unbounded { step })?;
+        Generated::new(&self.readout, states.data.into(), None, step)
     }
 
-    fn find(&self, name: &str) -> Option<&Stored> {
+    fn find(&self, name: &str) -> Option<&Pattern> {
         self.recall.iter().position(|recall| recall.name == name).map(|at| &self.patterns[at])
     }
 
@@ -188,6 +186,5 @@ fn folded(
     input: &DMatrix<f64>,
     bias: &[f64],
 ) -> Result<Reservoir> {
-    let dynamics = Dynamics { gain: 1.0, ..Dynamics::default() };
-    Ok(Reservoir::from_matrices(&product(back, forth)?, input, bias, dynamics)?)
+    Ok(Reservoir::from_matrices(&product(back, forth)?, input, bias, Dynamics::default())?)
 }

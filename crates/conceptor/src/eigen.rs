@@ -9,33 +9,23 @@ use nalgebra::DMatrix;
 use crate::Result;
 
 /// The eigenvalues `scale·values`, descending, and their eigenvectors. Any that are left out are 0.
-pub(crate) struct Principal {
+pub(crate) struct Eigen {
     pub axes: DMatrix<f64>,
     pub values: Vec<f64>,
     /// The matrix's largest entry, split off so that nothing overflows or underflows.
     pub scale: f64,
 }
 
-impl Principal {
-    /// Eigenvalues below `negligible` times the trace may be left out.
-    pub fn of(matrix: DMatrix<f64>, negligible: f64) -> Result<Self> {
-        Self::decompose(matrix, |matrix| Ok(low_rank_factor(matrix, negligible, matrix.nrows() / 2)?))
-    }
-
-    pub fn of_full_rank(matrix: DMatrix<f64>) -> Result<Self> {
-        Self::decompose(matrix, |_| Ok(None))
-    }
-
-    fn decompose(
-        matrix: DMatrix<f64>,
-        root: impl FnOnce(&DMatrix<f64>) -> Result<Option<DMatrix<f64>>>,
-    ) -> Result<Self> {
+impl Eigen {
+    /// Eigenvalues below `negligible` times the trace may be left out. `None` is for a matrix of full rank.
+    pub fn of(matrix: DMatrix<f64>, negligible: Option<f64>) -> Result<Self> {
         let scale = largest_entry(&matrix);
         if scale == 0.0 {
             return Ok(Self { axes: DMatrix::zeros(matrix.nrows(), 0), values: Vec::new(), scale });
         }
         let matrix = mapped(matrix, |value| value / scale);
-        let (values, axes) = match root(&matrix)? {
+        let root = negligible.map(|negligible| low_rank_factor(&matrix, negligible, matrix.nrows() / 2));
+        let (values, axes) = match root.transpose()?.flatten() {
             Some(factor) => {
                 let basis = range_basis(factor.clone())?;
                 let small = product(transposed(&basis), &factor)?;

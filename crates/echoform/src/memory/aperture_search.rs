@@ -2,11 +2,11 @@
 
 use echoform_conceptor::{Conceptor, check_aperture};
 use nalgebra::DMatrixView;
-use rayon::prelude::*;
 
 use super::sweep::Sweep;
 use super::{Memory, Rollout};
 use crate::error::check_size;
+use crate::validation::try_each;
 use crate::{Error, Real, Result};
 
 /// Candidates run in groups of this many, whatever the number of threads.
@@ -58,7 +58,6 @@ impl<T: Real> Memory<T> {
     ) -> Result<ApertureSearch> {
         middle(apertures)?;
         let conceptor = self.library.require(name)?;
-        self.check_filter(conceptor.matrix().as_view())?;
         self.search(Some(name), conceptor, self.library.aperture(name).unwrap_or(1.0), apertures, &rollout)
     }
 
@@ -72,17 +71,18 @@ impl<T: Real> Memory<T> {
     ) -> Result<ApertureSearch> {
         rollout.validate()?;
         let start = self.start_state(&rollout.start, name, conceptor.matrix().as_view())?;
-        let spectrum = conceptor.spectrum().with_closed_rest()?;
+        let spectrum = conceptor.spectrum().with_rest_as_axes()?;
         let factors: Vec<f64> = apertures.iter().map(|aperture| aperture / own_aperture).collect();
-        let run = |factors| {
-            Sweep::new(self, &spectrum, factors, &start)?.attenuations(rollout.washout, rollout.steps)
+        let run = |factors: &&[f64]| {
+            Ok(Sweep::new(self, &spectrum, factors, &start, rollout.washout)?.attenuations(rollout.steps))
         };
-        let attenuations = factors.par_chunks(GROUP).map(run).collect::<Result<Vec<_>>>()?.concat();
-
+        let mut results =
+            Vec::from_iter(try_each(&Vec::from_iter(factors.chunks(GROUP)), run)?.into_iter().flatten());
+        let attenuations =
+            Vec::from_iter(results.iter().map(|result| *result.as_ref().unwrap_or(&f64::INFINITY)));
         let (best, is_trough) = choose(apertures, &attenuations);
-        if attenuations[best].is_infinite() {
-            return Err(Error::Unbounded { step: rollout.washout + rollout.steps });
-        }
+        // The best run has failed only if all have.
+        results.swap_remove(best)?;
         Ok(ApertureSearch { aperture: apertures[best], attenuations, is_trough })
     }
 }
@@ -103,18 +103,18 @@ fn choose(apertures: &[f64], attenuations: &[f64]) -> (usize, bool) {
     let curve: Vec<f64> = order.iter().map(|&at| attenuations[at]).collect();
     let lowest_before =
         |end: usize| (0..end).fold(0, |lowest, at| if curve[at] < curve[lowest] { at } else { lowest });
-    let last_wall = |rise: f64| {
+    let last_rise = |factor: f64| {
         let mut floor = f64::INFINITY;
-        let walls = Vec::from_iter((0..curve.len()).filter(|&at| {
+        let rises = Vec::from_iter((0..curve.len()).filter(|&at| {
             floor = floor.min(curve[at]);
-            curve[at] > rise * floor
+            curve[at] > factor * floor
         }));
-        // Bumps on the final way down to 0 are far lower than the wall of a true trough.
-        let highest = walls.iter().map(|&at| curve[at]).fold(0.0, f64::max).min(1.0);
-        walls.into_iter().rfind(|&at| curve[at] >= highest / 100.0)
+        // Bumps on the final way down to 0 are far lower than the rise after a true trough.
+        let highest = rises.iter().map(|&at| curve[at]).fold(0.0, f64::max).min(1.0);
+        rises.into_iter().rfind(|&at| curve[at] >= highest / 100.0)
     };
-    let wall = last_wall(10.0).or_else(|| last_wall(2.0));
-    (order[lowest_before(wall.unwrap_or(curve.len()))], wall.is_some())
+    let rise = last_rise(10.0).or_else(|| last_rise(2.0));
+    (order[lowest_before(rise.unwrap_or(curve.len()))], rise.is_some())
 }
 
 #[cfg(test)]
