@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use echoform::file::Names;
+use echoform::file::{Model, NamedModel};
 use echoform::nalgebra::DMatrix;
 use echoform::{Esn, EsnSpec, Tuned};
 use echoform_data::table::{Block, Table};
 use serde_json::json;
 
 use crate::chart;
-use crate::input::{Format, chosen};
-use crate::output::{check_outputs, list, note, print, print_json, short};
+use crate::destination::{check_outputs, svg};
+use crate::input::{Format, chosen, names_of, tell_left_out};
+use crate::output::{list, note, print, print_json, short};
 use crate::search::{Search, bar};
 use crate::symmetry::Rules;
 
@@ -37,11 +38,11 @@ pub struct Fit {
     /// Where to save the model
     #[arg(long, visible_alias = "save", value_name = "MODEL")]
     out: PathBuf,
-    /// The columns to predict from [default: all other columns of numbers]
+    /// The columns to predict from [default: all other columns of numbers, but for counters and timestamps]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     columns: Vec<String>,
     /// Draw the model's output beside the last rows
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = svg)]
     plot: Option<PathBuf>,
     /// Print the summary as JSON
     #[arg(long)]
@@ -56,7 +57,7 @@ pub struct Fit {
 
 /// What a fit gives, whatever the kind of model.
 struct Outcome {
-    kind: &'static str,
+    model: Model,
     spec: EsnSpec,
     loss: f64,
     evaluations: usize,
@@ -69,7 +70,7 @@ impl Fit {
         check_outputs(&[Some(&self.out), self.plot.as_ref()], &[&self.file])?;
         let table = self.read()?;
         let (inputs, targets) = table.names().split_at(table.names().len() - self.target.len());
-        let names = Names::new(if inputs.is_empty() { targets } else { inputs }, targets);
+        let names = names_of(&table, if inputs.is_empty() { targets } else { inputs }, targets);
         let source = if inputs.is_empty() { "its own past".into() } else { list(inputs) };
         let time = table.time_name().map_or(String::new(), |name| format!(" by {name}"));
         note(format_args!("{} from {source}: {} rows{time}", list(targets), table.rows()));
@@ -77,10 +78,12 @@ impl Fit {
         let spec =
             Esn::spec(self.search.nodes.unwrap_or((table.rows() / 8).clamp(20, 200))).seed(self.search.seed);
         let latest = table.tail(WINDOW)?;
-        let Outcome { kind, spec, loss, evaluations, fitted } = match inputs.len() {
-            0 => self.forecaster(spec, &table, &latest.values, &names)?,
-            inputs => self.regressor(spec, &table, split(&latest.values, inputs), &names)?,
+        let Outcome { model, spec, loss, evaluations, fitted } = match inputs.len() {
+            0 => self.forecaster(spec, &table, &latest.values)?,
+            inputs => self.regressor(spec, &table, split(&latest.values, inputs))?,
         };
+        let kind = model.kind();
+        NamedModel::new(model, names.clone()).save(&self.out)?;
         if let Some((path, fitted)) = self.plot.as_ref().zip(fitted) {
             let Block { labels, values, .. } = table.tail(DRAWN.min(fitted.ncols()))?;
             let fitted = fitted.columns_range(fitted.ncols() - labels.len()..).into_owned();
@@ -109,7 +112,12 @@ impl Fit {
     fn read(&self) -> Result<Table> {
         self.format.table(&self.file, &[&self.target[..], &self.columns].concat(), |reader| {
             let targets = chosen(reader, &self.target, &[])?;
-            let mut columns = chosen(reader, &self.columns, &targets)?;
+            let mut columns = match self.columns[..] {
+                [] => reader
+                    .input_columns(&targets)
+                    .inspect(|inputs| tell_left_out(reader, &[inputs, &targets[..]].concat()))?,
+                _ => chosen(reader, &self.columns, &targets)?,
+            };
             if columns == targets {
                 columns.clear();
             }
@@ -132,41 +140,32 @@ impl Fit {
         mut spec: EsnSpec,
         table: &Table,
         latest: (DMatrix<f64>, DMatrix<f64>),
-        names: &Names,
     ) -> Result<Outcome> {
         spec.symmetry = self.rules.of_mapping(table.names(), latest.0.as_view(), latest.1.as_view())?;
         let tuning = spec.tune().budget(self.search.budget).watch(self.search.watcher());
         let Tuned { mut model, loss, evaluations, .. } = tuning.regressor(&latest.0, &latest.1)?;
         if table.rows() > WINDOW {
-            let pairs = passes(table, |values| split(&values, names.inputs.len()));
+            let pairs = passes(table, |values| split(&values, latest.0.nrows()));
             model = model.spec().fit_regressor_chunks(pairs)?;
         }
-        names.save_with(&self.out, |path| model.save(path))?;
         let fitted = self.plot.as_ref().map(|_| model.predict(&latest.0)).transpose()?;
-        Ok(Outcome { kind: "regressor", spec: model.spec().clone(), loss, evaluations, fitted })
+        Ok(Outcome { spec: model.spec().clone(), model: model.into(), loss, evaluations, fitted })
     }
 
-    fn forecaster(
-        &self,
-        mut spec: EsnSpec,
-        table: &Table,
-        latest: &DMatrix<f64>,
-        names: &Names,
-    ) -> Result<Outcome> {
+    fn forecaster(&self, mut spec: EsnSpec, table: &Table, latest: &DMatrix<f64>) -> Result<Outcome> {
         spec.symmetry = self.rules.of_series(table.names(), latest.as_view())?;
         let tuning = spec.tune().budget(self.search.budget).horizon(1).watch(self.search.watcher());
         let Tuned { mut model, loss, evaluations, .. } = tuning.forecaster(latest)?;
         if table.rows() > WINDOW {
             model = model.spec().fit_forecaster_chunks(passes(table, |values| values))?;
         }
-        names.save_with(&self.out, |path| model.save(path))?;
         let (mut state, mut fitted) = (model.state(), DMatrix::zeros(latest.nrows(), latest.ncols() - 1));
         for (observed, mut next) in latest.column_iter().zip(fitted.column_iter_mut()) {
             next.copy_from_slice(model.step(&mut state, observed.as_slice())?);
         }
         Ok(Outcome {
-            kind: "forecaster",
             spec: model.spec().clone(),
+            model: model.into(),
             loss,
             evaluations,
             fitted: Some(fitted),

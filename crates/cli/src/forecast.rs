@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use echoform::file::Names;
+use echoform::file::NamedModel;
 use echoform::nalgebra::DMatrix;
 use echoform::screen::Outlier;
 use echoform::series::{MAX_CHANNELS, MAX_VALUES, Method, Part, SeriesModel, SeriesSpec, WINDOW, Warp};
@@ -11,8 +11,9 @@ use echoform_data::table::Table;
 use serde_json::{Value, json};
 
 use crate::chart;
-use crate::input::{Format, chosen};
-use crate::output::{Csv, aligned, check_outputs, list, note, print_json, short};
+use crate::destination::{check_outputs, svg};
+use crate::input::{Format, chosen, names_of};
+use crate::output::{Csv, aligned, list, note, print_json, short};
 use crate::search::{Search, count};
 use crate::symmetry::Rules;
 
@@ -54,7 +55,7 @@ pub struct Show {
     #[arg(long, value_name = "SHARE", default_value_t = 0.9, value_parser = level)]
     level: f64,
     /// Draw the forecast
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = svg)]
     pub plot: Option<PathBuf>,
     /// Print JSON in place of CSV
     #[arg(long)]
@@ -120,7 +121,7 @@ impl Forecast {
         let model = spec.fit_watching(&series, self.search.watcher())?;
         note(account(&model, table.names()));
         if let Some(path) = &self.save {
-            Names::new(table.names(), table.names()).save_with(path, |path| model.save(path))?;
+            NamedModel::new(model.clone(), names_of(&table, table.names(), table.names())).save(path)?;
         }
         self.show.forecast(&model, &table, self.horizon)
     }

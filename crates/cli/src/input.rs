@@ -6,9 +6,11 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use echoform::file::Names;
 use echoform_data::Sequences;
 use echoform_data::table::{Decimal, Encoding, Fill, LongForm, Options, Reader, Table};
 
+use crate::given::flag;
 use crate::output::{list, note};
 
 /// The path that stands for standard input.
@@ -19,13 +21,21 @@ const MAX_BYTES: u64 = 1 << 30;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading tables (worked out from the file unless given)")]
 pub struct Format {
-    /// What to do about missing values and missing dates, which are otherwise errors
+    /// What to do about missing values and missing dates [default: step over them in a series, and refuse them in
+    /// a set of sequences]
     #[arg(long, value_name = "HOW", value_parser = choice(&[
         ("linear", Fill::Linear), ("previous", Fill::Previous), ("zero", Fill::Zero), ("skip", Fill::Skip),
+        ("drop", Fill::Drop), ("refuse", Fill::Refuse),
     ]))]
     fill: Option<Fill>,
-    /// The time column's name or number, or `none`
-    #[arg(long, value_name = "COLUMN")]
+    /// A cell that stands for a missing value, such as -999. Repeat the option for several
+    #[arg(long, value_name = "CODE", allow_hyphen_values = true)]
+    missing: Vec<String>,
+    /// Read only the rows with these values, such as one series of several
+    #[arg(long, value_name = "COLUMN=VALUE", value_delimiter = ',')]
+    only: Vec<String>,
+    /// The columns that make up the time, by name or number, or `none` for one series that starts with its oldest row
+    #[arg(long, value_name = "A,B")]
     time: Option<String>,
     /// How dates are written, such as %d/%m/%Y
     #[arg(long, value_name = "PATTERN")]
@@ -72,7 +82,9 @@ impl Format {
         (options.fill, options.header, options.encoding) = (self.fill, self.header, self.encoding);
         (options.delimiter, options.decimal) = (self.delimiter, self.decimal);
         (options.time, options.date_format) = (self.time.clone(), self.date_format.clone());
-        options
+        // A comma that starts no new condition belongs to a value.
+        let only = self.only.chunk_by(|_, next| !next.contains('=')).map(|parts| parts.join(","));
+        options.missing(self.missing.clone()).only(only.collect())
     }
 
     /// Reads the columns that `choose` picks, and tells what was skipped or mended.
@@ -80,22 +92,29 @@ impl Format {
         &self,
         path: &Path,
         wanted: &[String],
-        choose: impl FnOnce(&Reader) -> Result<Vec<usize>>,
+        choose: impl FnOnce(&mut Reader) -> Result<Vec<usize>>,
     ) -> Result<Table> {
         let read = || {
-            let reader = Reader::new(open(path)?, &self.options(), wanted)?;
-            let columns = choose(&reader)?;
+            let mut reader = Reader::new(open(path)?, &self.options(), wanted)?;
+            let columns = choose(&mut reader)?;
             Ok(reader.into_table(&columns)?)
         };
         read().map_err(in_file(path)).inspect(|table| tell(path, table.notes()))
     }
 
-    /// Reads a `.ts` file, whose channels have no names, or a long table.
-    pub fn sequences(&self, path: &Path, form: &LongForm) -> Result<Sequences> {
+    /// Reads a `.ts` file, whose channels have no names, or a table. Unless the `form` has columns, it takes the
+    /// `usual` ones, if there are any.
+    pub fn sequences(&self, path: &Path, form: &LongForm, usual: &[String]) -> Result<Sequences> {
+        let is_numbers = || usual.iter().all(|name| name.parse::<usize>().is_ok());
+        let inherits = form.columns.is_empty() && (!is_ts(path) || is_numbers());
+        let form = if inherits { &form.clone().columns(usual.to_vec()) } else { form };
         if is_ts(path) {
             check_size(path)?;
             let mut read = Sequences::read_ts(path, &self.options())?;
             tell(path, &read.notes);
+            if form.columns.is_empty() && !usual.is_empty() {
+                tell(path, &[format!("its channels have no names, and are taken as {}", list(usual))]);
+            }
             if !form.columns.is_empty() {
                 let channels = read.set.sequences[0].nrows();
                 let row = |name: &String| {
@@ -125,15 +144,30 @@ pub fn chosen(reader: &Reader, names: &[String], taken: &[usize]) -> Result<Vec<
     }
     let columns: Vec<_> =
         reader.numeric_columns().into_iter().filter(|column| !taken.contains(column)).collect();
-    let others = reader.others(&[&columns, taken].concat());
-    if !others.is_empty() {
-        note(format_args!("left out, as text, empty or row numbers: {}", list(&others)));
-    }
+    tell_left_out(reader, &[&columns, taken].concat());
     Ok(columns)
 }
 
+pub fn tell_left_out(reader: &Reader, used: &[usize]) {
+    let others = reader.others(used);
+    if !others.is_empty() {
+        note(format_args!("left out, as no measurements: {}", list(&others)));
+    }
+}
+
+/// What a model keeps of the table that it was fitted to.
+pub fn names_of(table: &Table, inputs: &[String], outputs: &[String]) -> Names {
+    let mut names = Names::new(inputs, outputs);
+    names.step = table.step().map(|step| step.to_string());
+    names
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 pub fn is_ts(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ts"))
+    has_extension(path, "ts")
 }
 
 pub fn check_size(path: &Path) -> Result<()> {
@@ -157,9 +191,16 @@ fn shown(path: &Path) -> String {
 /// Names the file in an error's message, and keeps its cause.
 pub fn in_file(path: &Path) -> impl Fn(anyhow::Error) -> anyhow::Error {
     move |error| {
-        let message = format!("{}: {error}", shown(path));
+        let message = format!("{}: {}", shown(path), worded(&error));
         error.context(message)
     }
+}
+
+/// An error's message, with the reader's remedies as flags.
+pub fn worded(error: &anyhow::Error) -> String {
+    let give = |option: &str, value: &str| format!("give {} {value}", flag(option)).trim_end().into();
+    let outermost = error.chain().next().and_then(|error| error.downcast_ref::<echoform_data::Error>());
+    outermost.map_or_else(|| error.to_string(), |error| error.worded(&give))
 }
 
 pub fn tell(path: &Path, notes: &[String]) {

@@ -1,18 +1,19 @@
 //! `echoform inspect`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use echoform::evidence::{SequenceClassifier, VectorClassifier, VectorFile};
-use echoform::file::header;
-use echoform::memory::{FeatureMemory, Memory};
+use echoform::evidence::VectorClassifier;
+use echoform::file::{Model, NamedModel, header};
+use echoform::memory::Memory;
 use echoform::reservoir::Reservoir;
 use echoform::series::SeriesModel;
 use echoform::stream::StreamClassifier;
-use echoform::{Classifier, Esn, EsnSpec, Forecaster, Learner, Real, Regressor};
+use echoform::{Esn, EsnSpec, Real, Regressor};
 use serde_json::{Value, json};
 
 use crate::forecast;
+use crate::given::Given;
 use crate::input::check_size;
 use crate::output::{print, print_json, short};
 
@@ -31,7 +32,8 @@ pub struct Inspect {
 type Facts = Vec<(&'static str, Value)>;
 
 impl Inspect {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, given: &Given) -> Result<()> {
+        given.refuse(&["threads"], "inspect")?;
         let path = self.model.as_path();
         check_size(path)?;
         let header = header(path)?;
@@ -40,61 +42,52 @@ impl Inspect {
             ("version", json!(header.version)),
             ("precision", json!(header.precision)),
         ];
-        let names = header.names.unwrap_or_default();
+        let NamedModel { model, names } = NamedModel::load(path)?;
         let named = [("input_names", &names.inputs), ("output_names", &names.outputs)];
         facts.extend(named.iter().filter(|pair| !pair.1.is_empty()).map(|&(key, names)| (key, json!(names))));
-        facts.extend(match (header.kind.as_str(), header.precision.as_str()) {
-            ("series", _) => series(&SeriesModel::load(path)?, &names.outputs),
-            ("regressor", _) => regressor(&Regressor::load(path)?),
-            ("learner", _) => regressor(&Learner::load(path)?.regressor()?),
-            ("forecaster", _) => {
-                let model = Forecaster::load(path)?;
-                let sizes = [
-                    ("inputs", model.channels()),
-                    ("outputs", model.channels()),
-                    ("warm_up", model.warm_up()),
-                ];
-                echo_state(&sizes, model.esn(), model.spec())
-            }
-            ("classifier", _) => {
-                let model = Classifier::load(path)?;
-                echo_state(
-                    &[("inputs", model.esn().inputs()), ("classes", model.classes())],
-                    model.esn(),
-                    model.spec(),
-                )
-            }
-            ("sequence_classifier", _) => {
-                let model = SequenceClassifier::load(path)?;
-                [
-                    vec![("inputs", json!(model.channels())), ("encoding", json!(model.encoding()))],
-                    vectors(model.vectors()),
-                ]
-                .concat()
-            }
-            ("vector_classifier", _) => vectors(&VectorClassifier::load(path)?),
-            ("stream_classifier", "f32") => stream::<f32>(path)?,
-            ("stream_classifier", _) => stream::<f64>(path)?,
-            ("memory", "f32") => memory::<f32>(path)?,
-            ("memory", _) => memory::<f64>(path)?,
-            ("feature_memory", _) => {
-                let model = FeatureMemory::load(path)?;
-                let sizes = [
-                    ("nodes", model.nodes()),
-                    ("features", model.features()),
-                    ("patterns", model.recall().len()),
-                ];
-                sizes.map(|(key, size)| (key, json!(size))).into()
-            }
-            (kind, _) => {
-                bail!("{} holds a model of kind {kind:?}, which this echoform does not know", path.display())
-            }
-        });
+        facts.extend(names.step.iter().map(|step| ("step", json!(step))));
+        facts.extend(described(&model, &names.outputs)?);
         if self.json {
             return print_json(&facts.into_iter().collect());
         }
         facts.iter().try_for_each(|(key, value)| show(key, value, 0))
     }
+}
+
+fn described(model: &Model, outputs: &[String]) -> Result<Facts> {
+    Ok(match model {
+        Model::Series(model) => series(model, outputs),
+        Model::Regressor(model) => regressor(model),
+        Model::Learner(model) => regressor(&model.regressor()?),
+        Model::Forecaster(model) => {
+            let sizes =
+                [("inputs", model.channels()), ("outputs", model.channels()), ("warm_up", model.warm_up())];
+            echo_state(&sizes, model.esn(), model.spec())
+        }
+        Model::Classifier(model) => echo_state(
+            &[("inputs", model.esn().inputs()), ("classes", model.classes())],
+            model.esn(),
+            model.spec(),
+        ),
+        Model::SequenceClassifier(model) => {
+            let own = vec![("inputs", json!(model.channels())), ("encoding", json!(model.encoding()))];
+            [own, vectors(model.vectors())].concat()
+        }
+        Model::VectorClassifier(model) => vectors(model),
+        Model::StreamClassifier(model) => stream(model),
+        Model::StreamClassifierF32(model) => stream(model),
+        Model::Memory(model) => memory(model),
+        Model::MemoryF32(model) => memory(model),
+        Model::FeatureMemory(model) => {
+            let sizes = [
+                ("nodes", model.nodes()),
+                ("features", model.features()),
+                ("patterns", model.recall().len()),
+            ];
+            sizes.map(|(key, size)| (key, json!(size))).into()
+        }
+        other => bail!("a model of kind {:?} has no description", other.kind()),
+    })
 }
 
 fn series(model: &SeriesModel, names: &[String]) -> Facts {
@@ -137,17 +130,15 @@ fn reservoir<T: Real>(reservoir: &Reservoir<T>) -> Facts {
     ]
 }
 
-fn stream<T: Real>(path: &Path) -> Result<Facts> {
-    let model = StreamClassifier::<T>::load(path)?;
+fn stream<T: Real>(model: &StreamClassifier<T>) -> Facts {
     let own = vec![("classes", json!(model.readout().outputs())), ("input_scheme", json!(model.input()))];
-    Ok([reservoir(model.reservoir()), own].concat())
+    [reservoir(model.reservoir()), own].concat()
 }
 
-fn memory<T: Real>(path: &Path) -> Result<Facts> {
-    let model = Memory::<T>::load(path)?;
+fn memory<T: Real>(model: &Memory<T>) -> Facts {
     let patterns =
         model.library().iter().map(|(name, _, aperture)| json!({ "name": name, "aperture": aperture }));
-    Ok([reservoir(model.reservoir()), vec![("patterns", patterns.collect())]].concat())
+    [reservoir(model.reservoir()), vec![("patterns", patterns.collect())]].concat()
 }
 
 /// Prints a value on its key's line if it fits there, and otherwise part by part below it.

@@ -2,8 +2,10 @@
 
 mod chart;
 mod classify;
+mod destination;
 mod fit;
 mod forecast;
+mod given;
 mod input;
 mod inspect;
 mod output;
@@ -15,7 +17,9 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::given::Given;
 
 /// Reservoir computing on your own files: forecasts, regressions and classifications.
 ///
@@ -46,21 +50,25 @@ enum Command {
     Inspect(inspect::Inspect),
 }
 
-fn run(Arguments { command, threads }: Arguments) -> Result<()> {
+fn run() -> Result<()> {
+    let matches = Arguments::command().try_get_matches()?;
+    let (Arguments { command, threads }, given) =
+        (Arguments::from_arg_matches(&matches)?, Given::new(&matches));
     rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global()?;
     match command {
         Command::Forecast(command) => command.run(),
         Command::Fit(command) => command.run(),
-        Command::Predict(command) => command.run(),
-        Command::Classify(command) => command.run(),
-        Command::Inspect(command) => command.run(),
+        Command::Predict(command) => command.run(&given),
+        Command::Classify(command) => command.run(&given),
+        Command::Inspect(command) => command.run(&given),
     }
 }
 
 fn main() -> ExitCode {
-    match run(Arguments::parse()) {
-        Err(error) if !is_closed_pipe(&error) => {
-            output::note(format_args!("error: {error}"));
+    match run().map_err(anyhow::Error::downcast::<clap::Error>) {
+        Err(Ok(usage)) => usage.exit(),
+        Err(Err(error)) if !is_closed_pipe(&error) => {
+            output::note(format_args!("error: {}", input::worded(&error)));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

@@ -1,11 +1,10 @@
-//! Printing, and guarding the files that are written.
+//! Printing.
 
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, StdoutLock, Write};
-use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::Value;
 
 /// Writes a line to standard error, whose closing is no reason to stop.
@@ -56,29 +55,6 @@ pub fn aligned(rows: &[Vec<String>]) -> String {
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// Refuses, before the work is done, outputs that cannot be written or would replace another file in use.
-pub fn check_outputs(outputs: &[Option<&PathBuf>], inputs: &[&Path]) -> Result<()> {
-    let mut in_use: Vec<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
-    for path in outputs.iter().flatten() {
-        let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
-        ensure!(folder.is_dir(), "cannot write {}: there is no folder {}", path.display(), folder.display());
-        ensure!(
-            !path.exists() || path.is_file(),
-            "cannot write {}: it is not an ordinary file",
-            path.display()
-        );
-        let whole =
-            path.canonicalize().unwrap_or(folder.canonicalize()?.join(path.file_name().unwrap_or_default()));
-        ensure!(
-            !in_use.contains(&whole),
-            "{} is also an input or another output; choose another name",
-            path.display()
-        );
-        in_use.push(whole);
-    }
-    Ok(())
-}
-
 /// CSV on standard output.
 pub struct Csv {
     writer: csv::Writer<StdoutLock<'static>>,
@@ -91,7 +67,7 @@ impl Csv {
         csv.row(header, []).map(|()| csv)
     }
 
-    /// Numbers have the fewest digits that read back exactly.
+    /// Numbers have the fewest digits that read back exactly, and NaN is an empty cell.
     pub fn row<'a>(
         &mut self,
         texts: impl IntoIterator<Item = &'a str>,
@@ -100,7 +76,8 @@ impl Csv {
         let write = || {
             texts.into_iter().try_for_each(|text| self.writer.write_field(inert(text).as_bytes()))?;
             for number in numbers {
-                self.writer.write_field(zmij::Buffer::new().format(number))?;
+                let mut buffer = zmij::Buffer::new();
+                self.writer.write_field(if number.is_nan() { "" } else { buffer.format(number) })?;
             }
             self.writer.write_record(None::<&[u8]>)
         };

@@ -5,16 +5,18 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use echoform::file::{Names, header};
-use echoform::series::{MAX_VALUES, SeriesModel};
-use echoform::{Forecaster, Learner, Regressor};
+use echoform::file::{Model, NamedModel, Names};
+use echoform::series::MAX_VALUES;
+use echoform::{Forecaster, Regressor};
 use echoform_data::table::{LongForm, Reader, Table};
 use serde_json::{Map, json};
 
-use crate::classify::SequenceModel;
+use crate::classify::labels;
+use crate::destination::check_outputs;
 use crate::forecast::Show;
-use crate::input::{Format, STDIN, check_size, chosen, in_file, tell};
-use crate::output::{Csv, check_outputs, note, print};
+use crate::given::{Given, TABLE_OPTIONS};
+use crate::input::{Format, STDIN, check_size, chosen, in_file, is_ts, tell};
+use crate::output::{Csv, note, print};
 use crate::search::count;
 
 /// Apply a saved model to a file, or line by line to standard input
@@ -37,8 +39,8 @@ pub struct Predict {
     /// For a model of a series' own future: forecast this many steps after the file's end
     #[arg(long, value_name = "STEPS", value_parser = count(MAX_VALUES as u64))]
     horizon: Option<usize>,
-    /// For a classifier: the column that tells the sequences apart
-    #[arg(long, value_name = "COLUMN")]
+    /// For a classifier: the columns that tell the sequences apart
+    #[arg(long, value_name = "A,B")]
     id: Option<String>,
     #[command(flatten)]
     show: Show,
@@ -50,36 +52,34 @@ pub struct Predict {
 type Step<'a> = &'a mut dyn FnMut(&[f64], &mut [f64]) -> echoform::Result<()>;
 
 impl Predict {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, given: &Given) -> Result<()> {
         check_outputs(&[self.show.plot.as_ref()], &[&self.model, &self.file])?;
         check_size(&self.model)?;
-        let header = header(&self.model)?;
-        let (kind, names) = (header.kind.as_str(), header.names.unwrap_or_default());
-        ensure!(
-            self.show.plot.is_none() || kind == "series",
-            "--plot needs a model from `echoform forecast`, not a {kind}"
-        );
-        let continues = matches!(kind, "series" | "forecaster");
-        ensure!(
-            self.horizon.is_none() || continues,
-            "--horizon needs a model of a series' own future, not a {kind}"
-        );
-        match kind {
-            "series" => {
-                let model = SeriesModel::load(&self.model)?;
+        let NamedModel { model, names } = NamedModel::load(&self.model)?;
+        let unread: &[_] = match model {
+            Model::Series(_) => &["id"],
+            Model::Forecaster(_) => &["id", "level", "plot"],
+            Model::Regressor(_) | Model::Learner(_) => &["id", "level", "plot", "horizon"],
+            _ => &["level", "plot", "horizon", "trust_all"],
+        };
+        given.refuse(unread, &format!("a model of kind {}", model.kind()))?;
+        match &model {
+            Model::Series(model) => {
                 let table = self.table(&names, model.channels())?;
-                self.show.forecast(&model, &table, self.horizon.unwrap_or(model.horizon()))
+                self.show.forecast(model, &table, self.horizon.unwrap_or(model.horizon()))
             }
-            "regressor" => self.regress(&Regressor::load(&self.model)?, &names),
-            "learner" => self.regress(&Learner::load(&self.model)?.regressor()?, &names),
-            "forecaster" => self.continue_series(&Forecaster::load(&self.model)?, &names),
-            _ => match SequenceModel::load(&self.model, kind)? {
-                Some(model) => self.classify(&model, &names),
-                None => bail!(
-                    "{} holds a model of kind {kind:?}, which runs only from Rust",
-                    self.model.display()
-                ),
-            },
+            Model::Regressor(model) => self.regress(model, &names),
+            Model::Learner(model) => self.regress(&model.regressor()?, &names),
+            Model::Forecaster(model) => self.continue_series(model, &names),
+            Model::Classifier(_) | Model::SequenceClassifier(_) => {
+                given.refuse(if is_ts(&self.file) { &TABLE_OPTIONS } else { &[] }, "a .ts file")?;
+                self.classify(&model, &names)
+            }
+            other => bail!(
+                "{} holds a model of kind {:?}, which runs only from Rust",
+                self.model.display(),
+                other.kind()
+            ),
         }
     }
 
@@ -115,13 +115,12 @@ impl Predict {
         Ok(rows.flush()?)
     }
 
-    fn classify(&self, model: &SequenceModel, names: &Names) -> Result<()> {
-        let columns = if self.columns.is_empty() { &names.inputs } else { &self.columns }.clone();
-        let mut form = LongForm::default().columns(columns).unlabelled(true);
+    fn classify(&self, model: &Model, names: &Names) -> Result<()> {
+        let mut form = LongForm::default().columns(self.columns.clone()).unlabelled(true);
         form.id.clone_from(&self.id);
-        let data = self.format.sequences(&self.file, &form)?;
+        let data = self.format.sequences(&self.file, &form, &names.inputs)?;
         let class = |label: usize| names.outputs.get(label).cloned().unwrap_or(label.to_string());
-        let mut rows = data.ids.iter().zip(model.predict(&data.set.sequences)?.into_iter().map(class));
+        let mut rows = data.ids.iter().zip(labels(model, &data.set.sequences)?.into_iter().map(class));
         if self.show.json {
             return rows.try_for_each(|(id, class)| print(json!({ "sequence": id, "class": class })));
         }

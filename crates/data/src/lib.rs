@@ -13,7 +13,7 @@ mod sequences;
 pub mod table;
 mod ts;
 
-use error::quote;
-pub use error::{Error, Result};
+pub use error::{Error, Remedy, Result};
+use error::{quote, quoted};
 pub use nalgebra;
 pub use sequences::{Labelled, Sequences};

@@ -28,21 +28,32 @@ pub struct Sequences {
     pub set: Labelled,
     /// The name of each sequence. A `.ts` file's are numbered from 1.
     pub ids: Vec<String>,
-    /// The name of each channel. A `.ts` file has none.
+    /// The name of each channel. A `.ts` file has none, and nor has a table with one sequence a row.
     pub channels: Vec<String>,
     /// What was skipped or filled in, for the user to see.
     pub notes: Vec<String>,
 }
 
 impl Sequences {
-    /// As [`Labelled::read_ts`], with the `encoding` and the `fill` of `options`.
+    /// As [`Labelled::read_ts`], with the `encoding`, `fill`, `missing` and `date_format` of `options`. A file that
+    /// says `@classLabel false` has a single class with an empty name.
     ///
     /// # Errors
     /// As [`Labelled::read_ts`], except for the gaps that are filled.
     pub fn read_ts(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
-        let (path, encoding) = (path.as_ref(), options.encoding.unwrap_or(encoding_rs::UTF_8));
-        let read = || ts::parse(&encoding.decode(&std::fs::read(path)?).0, options.fill);
-        read().map_err(|cause| Error::File { path: path.into(), cause: Box::new(cause) })
+        Self::read_ts_file(path.as_ref(), options, true)
+    }
+
+    fn read_ts_file(path: &Path, options: &Options, unlabelled: bool) -> Result<Self> {
+        let encoding = options.encoding.unwrap_or(encoding_rs::UTF_8);
+        let read = || Self::parse_ts(&encoding.decode(&std::fs::read(path)?).0, options, unlabelled);
+        read().map_err(|cause| cause.in_file(path))
+    }
+
+    fn parse_ts(text: &str, options: &Options, unlabelled: bool) -> Result<Self> {
+        let ts::Contents { sequences, labels, classes, notes } = ts::parse(text, options, unlabelled)?;
+        let ids = (1..=labels.len()).map(|number| number.to_string()).collect();
+        Ok(Self { set: Labelled { sequences, labels, classes }, ids, channels: Vec::new(), notes })
     }
 }
 
@@ -54,17 +65,17 @@ impl Labelled {
     /// # Errors
     /// If the file cannot be read, or as [`parse_ts`](Self::parse_ts).
     pub fn read_ts(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(Sequences::read_ts(path, &Options::default())?.set)
+        Ok(Sequences::read_ts_file(path.as_ref(), &Options::default(), false)?.set)
     }
 
     /// Parses the text of a `.ts` file. Missing values at the end of a sequence are padding, and are cut off, only
     /// if the header says `@equalLength false` or `@missing false`.
     ///
     /// # Errors
-    /// Naming the line, if it has time stamps, a gap, a value that is no finite number, an undeclared class or
+    /// Naming the line, if it has no classes, a gap, a value that is no finite number, an undeclared class or
     /// more than 10,000 classes, or disagrees with the header or the other lines.
     pub fn parse_ts(text: &str) -> Result<Self> {
-        Ok(ts::parse(text, None)?.set)
+        Ok(Sequences::parse_ts(text, &Options::default(), false)?.set)
     }
 
     /// Numbers the labels by `classes`, so that a test set agrees with its training set.

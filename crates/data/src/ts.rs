@@ -2,16 +2,24 @@
 
 use std::collections::HashMap;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use nalgebra::DMatrix;
 
-use crate::table::{ADVICE, Fill, Filler, mending_note};
-use crate::{Error, Labelled, Result, Sequences, quote};
+use crate::table::{Mender, Options, Strand};
+use crate::{Error, Result, quote};
 
 const MAX_CLASSES: usize = 10_000;
 
 /// A result whose error still lacks its line number.
 type Parsed<T> = Result<T, String>;
+
+#[derive(Default)]
+pub(crate) struct Contents {
+    pub sequences: Vec<DMatrix<f64>>,
+    pub labels: Vec<usize>,
+    pub classes: Vec<String>,
+    pub notes: Vec<String>,
+}
 
 #[derive(Default)]
 struct Header {
@@ -22,97 +30,111 @@ struct Header {
     length: Option<usize>,
     unequal: bool,
     gapless: bool,
+    stamped: bool,
+    unlabelled: bool,
     complete: bool,
 }
 
-pub(crate) fn parse(text: &str, fill: Option<Fill>) -> Result<Sequences> {
-    let mut header = Header::default();
-    let (mut sequences, mut labels, mut mended) = (Vec::new(), Vec::new(), 0);
+/// `unlabelled` says whether a file may have no classes.
+pub(crate) fn parse(text: &str, options: &Options, unlabelled: bool) -> Result<Contents> {
+    let (mut header, mut contents, mut mender) =
+        (Header::default(), Contents::default(), Mender::new(options));
     let lines = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'));
-    for (index, line) in lines.map(str::trim).enumerate() {
-        let at_line = |reason| Error::Line { line: index + 1, reason };
-        if line.is_empty() || line.starts_with(['#', '%']) {
+    for (line, text) in (1..).zip(lines.map(str::trim)) {
+        let at_line = |reason| Error::Line { line, reason };
+        if text.is_empty() || text.starts_with(['#', '%']) {
             continue;
         }
-        if header.complete {
-            let (sequence, label) = header.sequence(line).map_err(at_line)?;
-            sequences.push(without_gaps(sequence, fill, &mut mended).map_err(at_line)?);
-            labels.push(label);
-        } else {
-            header.read(line).map_err(at_line)?;
+        if !header.complete {
+            header.read(text, unlabelled).map_err(|error| error.on(line))?;
+            mender.time = header.stamped.then(|| "time stamp".into());
+            continue;
         }
+        let (values, label) = header.split_class(text).map_err(at_line)?;
+        let (sequence, stamps) = match header.stamped {
+            true => stamped(values, options),
+            false => header.plain(values, options).map(|sequence| (sequence, Vec::new())),
+        }
+        .map_err(at_line)?;
+        let (found, expected) = (sequence.nrows(), *header.channels.get_or_insert(sequence.nrows()));
+        if found != expected {
+            return Err(at_line(format!("there are {found} channels, but should be {expected}")));
+        }
+        contents.sequences.push(mended(sequence, stamps, line, &mut mender).map_err(|error| error.on(line))?);
+        contents.labels.push(label);
     }
-    if sequences.is_empty() {
-        return Err(Error::Empty);
-    }
-    Ok(Sequences {
-        ids: (1..=labels.len()).map(|number| number.to_string()).collect(),
-        set: Labelled { sequences, labels, classes: header.classes.into_iter().collect() },
-        channels: Vec::new(),
-        notes: mending_note(mended, fill).into_iter().collect(),
-    })
+    contents.sequences.first().ok_or(Error::Empty)?;
+    let classes =
+        if header.classes.is_empty() { vec![String::new()] } else { header.classes.into_iter().collect() };
+    Ok(Contents { classes, notes: mender.notes().collect(), ..contents })
 }
 
 impl Header {
-    fn read(&mut self, line: &str) -> Parsed<()> {
+    fn read(&mut self, line: &str, may_be_unlabelled: bool) -> Result<()> {
         let mut words = line.split_whitespace();
         let (key, value) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
-        let flag = || {
-            let parsed = value.to_lowercase().parse::<bool>();
-            parsed.map_err(|_| format!("{key} must be true or false, not {}", quote(value)))
-        };
-        let count = || value.parse().map_err(|_| format!("{key} must be a count, not {}", quote(value)));
+        let must_be = |what| Error::new(format!("{key} must be {what}, not {}", quote(value)));
+        let flag = || value.to_lowercase().parse::<bool>().map_err(|_| must_be("true or false"));
+        let count = || value.parse().map_err(|_| must_be("a count"));
         match key.to_lowercase().as_str() {
-            "@timestamps" if flag()? => return Err("time stamps are not supported".into()),
-            "@targetlabel" if flag()? => return Err("the file has regression targets, not classes".into()),
+            "@timestamps" => self.stamped = flag()?,
+            "@targetlabel" if flag()? => {
+                return Err(Error::new("the file has regression targets, not classes"));
+            }
             "@univariate" if flag()? => self.channels = Some(1),
             "@dimension" | "@dimensions" => self.channels = Some(count()?),
             "@equallength" => self.unequal = !flag()?,
             "@missing" => self.gapless = !flag()?,
             "@serieslength" if !self.unequal => self.length = Some(count()?),
             "@classlabel" if flag()? => words.try_for_each(|name| self.declare(name))?,
-            "@data" if self.classes.is_empty() => {
-                return Err("no line `@classLabel true NAME NAME ...` comes before `@data`".into());
+            "@classlabel" => self.unlabelled = may_be_unlabelled,
+            "@data" if self.classes.is_empty() && !self.unlabelled => {
+                return Err(Error::new("no line `@classLabel true NAME NAME ...` comes before `@data`"));
             }
-            "@data" if !value.is_empty() => return Err("`@data` must stand alone on its line".into()),
+            "@data" if !value.is_empty() => return Err(Error::new("`@data` must stand alone on its line")),
             "@data" => self.complete = true,
             other if other.starts_with('@') => {}
-            _ => return Err(format!("{} comes before `@data`; a comment starts with #", quote(line))),
+            _ => {
+                return Err(Error::new(format!(
+                    "{} comes before `@data`; a comment starts with #",
+                    quote(line)
+                )));
+            }
         }
         Ok(())
     }
 
-    fn declare(&mut self, name: &str) -> Parsed<()> {
+    fn declare(&mut self, name: &str) -> Result<()> {
         // Two names in another encoding could otherwise be read as one.
         if name.contains(char::REPLACEMENT_CHARACTER) {
-            return Err(format!(
-                "the class {} is not valid text; save the file as UTF-8, or give --encoding",
-                quote(name)
-            ));
+            let error = Error::new(format!("the class {} is not valid text", quote(name)));
+            return Err(error.or_edit("save the file as UTF-8").or_set("encoding", "", ""));
         }
         if self.classes.insert(name.into()) {
             let label = Some(self.classes.len() - 1);
             self.spellings.entry(loosely(name)).and_modify(|known| *known = None).or_insert(label);
         }
         if self.classes.len() > MAX_CLASSES {
-            Err("there are more than 10,000 classes".into())
+            Err(Error::new("there are more than 10,000 classes"))
         } else {
             Ok(())
         }
     }
 
-    /// With NaN for a missing value.
-    fn sequence(&mut self, line: &str) -> Parsed<(DMatrix<f64>, usize)> {
+    fn split_class<'a>(&self, line: &'a str) -> Parsed<(&'a str, usize)> {
+        if self.classes.is_empty() {
+            return Ok((line.trim_end_matches(':'), 0));
+        }
         let (values, class) = line.rsplit_once(':').ok_or("the line does not end in `:CLASS`")?;
-        let label = self.label(class.trim())?;
+        Ok((values, self.label(class.trim())?))
+    }
+
+    /// Channels of bare values, with NaN for a missing one.
+    fn plain(&self, values: &str, options: &Options) -> Parsed<DMatrix<f64>> {
         let channels: Vec<Vec<f64>> = values
             .split(':')
-            .map(|channel| channel.split(',').map(value).collect())
+            .map(|channel| channel.split(',').map(|text| value(text, options)).collect())
             .collect::<Parsed<_>>()?;
-        let expected = *self.channels.get_or_insert(channels.len());
-        if channels.len() != expected {
-            return Err(format!("there are {} channels, but should be {expected}", channels.len()));
-        }
         let padded = self.unequal || self.gapless;
         let length = |values: &Vec<f64>| match padded {
             true => values.iter().rposition(|value| !value.is_nan()).map_or(1, |at| at + 1),
@@ -128,7 +150,7 @@ impl Header {
                 return Err(format!("channel {channel} has {found} values, but another has {steps}"));
             }
         }
-        Ok((DMatrix::from_fn(expected, steps, |row, step| channels[row][step]), label))
+        Ok(DMatrix::from_fn(channels.len(), steps, |row, step| channels[row][step]))
     }
 
     fn label(&self, name: &str) -> Parsed<usize> {
@@ -143,30 +165,63 @@ fn loosely(name: &str) -> String {
     name.parse::<f64>().map_or_else(|_| name.to_lowercase(), |number| format!("{:e}", number + 0.0))
 }
 
-fn without_gaps(sequence: DMatrix<f64>, fill: Option<Fill>, mended: &mut u64) -> Parsed<DMatrix<f64>> {
-    let Some(gap) = sequence.iter().position(|value| value.is_nan()) else { return Ok(sequence) };
-    let (channel, step) = sequence.vector_to_matrix_index(gap);
-    if fill.is_none() {
-        let at_end = sequence.as_slice()[gap..].iter().all(|value| value.is_nan());
-        let padding =
-            if at_end && step > 0 { ", or if it is padding write `@equalLength false`" } else { "" };
-        return Err(format!("value {} of channel {} is missing; {ADVICE}{padding}", step + 1, channel + 1));
+/// Channels of `(time,value)` pairs, on the times that any of them has. Also returns those times.
+fn stamped(values: &str, options: &Options) -> Parsed<(DMatrix<f64>, Vec<String>)> {
+    let (mut steps, mut channel) = (IndexMap::<&str, Vec<f64>>::new(), 0);
+    for pair in values.trim_end().split_terminator(')') {
+        let malformed = || format!("{} is not `(time,value)`", quote(pair));
+        let (before, pair) = pair.split_once('(').ok_or_else(malformed)?;
+        let (stamp, text) = pair.rsplit_once(',').ok_or_else(malformed)?;
+        channel += usize::from(before.contains(':'));
+        let step = steps.entry(stamp.trim()).or_default();
+        if step.len() > channel {
+            return Err(format!("the time {} repeats in channel {}", quote(stamp), channel + 1));
+        }
+        step.resize(channel, f64::NAN);
+        step.push(value(text, options)?);
     }
-    let names = (1..=sequence.nrows()).map(|number| format!("channel {number}")).collect();
-    let rows = sequence.as_slice().chunks(sequence.nrows()).map(|values| (0, "", values));
-    match Filler::new(fill, None, String::new(), names).whole(rows, mended) {
-        Ok(filled) if filled.ncols() > 0 => Ok(filled),
-        Ok(_) => Err("every step has a missing value".into()),
-        Err(Error::Cell { reason, .. }) => Err(reason),
-        Err(other) => Err(other.to_string()),
+    steps.first().ok_or("there are no values")?;
+    let value = |row: usize, step: usize| steps[step].get(row).copied().unwrap_or(f64::NAN);
+    Ok((DMatrix::from_fn(channel + 1, steps.len(), value), steps.keys().map(|&stamp| stamp.into()).collect()))
+}
+
+/// In the order of its `stamps`, if it has any, and with no gaps.
+fn mended(
+    sequence: DMatrix<f64>,
+    mut stamps: Vec<String>,
+    line: usize,
+    mender: &mut Mender,
+) -> Result<DMatrix<f64>> {
+    if let Some(gap) = sequence.iter().position(|value| value.is_nan()) {
+        let (channel, step) = sequence.vector_to_matrix_index(gap);
+        if let Some(error) =
+            mender.refusal(format!("value {} of channel {} is missing", step + 1, channel + 1))
+        {
+            let at_end = step > 0 && sequence.as_slice()[gap..].iter().all(|value| value.is_nan());
+            return Err(if at_end {
+                error.or_edit("if it is padding write `@equalLength false`")
+            } else {
+                error
+            });
+        }
+    } else if stamps.is_empty() {
+        return Ok(sequence);
     }
+    stamps.resize(sequence.ncols(), String::new());
+    let names: Vec<_> = (1..=sequence.nrows()).map(|number| format!("channel {number}")).collect();
+    let strand = Strand {
+        rows: stamps.into_iter().map(|stamp| (line, stamp)).collect(),
+        values: sequence.data.into(),
+    };
+    let whole = mender.mend(&strand, &names)?;
+    if whole.is_empty() { Err(Error::new("every step has a missing value")) } else { Ok(whole) }
 }
 
 /// NaN if the value is marked as missing.
-fn value(text: &str) -> Parsed<f64> {
-    match (text.trim(), text.trim().parse::<f64>()) {
-        ("" | "?", _) => Ok(f64::NAN),
-        (_, Ok(number)) if !number.is_infinite() => Ok(number),
+fn value(text: &str, options: &Options) -> Parsed<f64> {
+    match (text.trim(), text.trim().parse::<f64>().ok()) {
+        (text, number) if matches!(text, "" | "?") || options.is_code(text, number) => Ok(f64::NAN),
+        (_, Some(number)) if !number.is_infinite() => Ok(number),
         (text, _) => Err(format!("{} is not a finite number", quote(text))),
     }
 }

@@ -1,4 +1,4 @@
-//! Damaged files are refused or give finite numbers. For a longer search, set `PROPTEST_CASES` and `PROPTEST_RNG_SEED`.
+//! Damaged files are refused or give finite numbers, with NaN only for gaps that are stepped over. For a longer search, set `PROPTEST_CASES` and `PROPTEST_RNG_SEED`.
 
 use echoform_data::table::{Decimal, Fill, LongForm, Options, Reader};
 use echoform_data::{Error, Sequences};
@@ -19,10 +19,14 @@ const TABLES: &[&str] = &[
     "month,v\nNov-23,1\nDec-23,2\nJan-24,3\n",
     "1/30/2024,1\n1/31/2024,2\n2/1/2024,3\n2/2/2024,3\n2/5/2024,3\n",
     "1\n2\n3\n",
+    "store,week,v\nA,1,5\nA,2,6\nA,3,2\nB,1,5\nB,2,7\nB,3,1\n",
+    "#YY MM DD hh v\n#yr mo dy hr m\n2024 03 01 23 1\n2024 03 01 24 2\n2024 03 04 01 7\n",
+    "1 0.5 2 3 4 5 6 7 8\n2 0.5 2 3 4 5 6 7 NaN\n",
     "id,label,time,x,y\na,ann,0,1,2\na,ann,1,3,\nb,bob,0,5,6\nb,bob,1,7,8\na,ann,2,1,1\n",
     "case,class,dim_id,step,value\n1,u,0,0,1\n1,u,1,0,2\n1,u,0,1,3\n1,u,1,1,4\n2,v,0,0,5\n2,v,1,0,6\n",
 ];
 const SETS: &[&str] = &[
+    "@timeStamps true\n@classLabel false\n@data\n(1,5),(2,6),(4,1):(1,3),(2,?),(4,2)\n",
     "# note\n@dimensions 2\n@equalLength true\n@seriesLength 3\n@classLabel true a 1\n@data\n1,2,3:4,5,6:a\n1,?,3:4,5,6:1.0\n",
     "@univariate true\n@missing false\n@equalLength false\n@classLabel true up down\n@data\n3,2,1:down\n1,2,NaN:up\n",
 ];
@@ -55,9 +59,9 @@ fn seldom<T: Clone + std::fmt::Debug>(choices: &'static [T]) -> impl Strategy<Va
 
 prop_compose! {
     fn options()(
-        fill in option::weighted(0.7, select(&[Fill::Linear, Fill::Previous, Fill::Zero, Fill::Skip][..])),
+        fill in option::weighted(0.7, select(&[Fill::Linear, Fill::Previous, Fill::Zero, Fill::Skip, Fill::Drop][..])),
         (delimiter, decimal) in (seldom(b",; \t\n\"\0\xff"), seldom(&[Decimal::Point, Decimal::Comma])),
-        (header, time) in (seldom(&[0, 1, 3, usize::MAX]), seldom(&["none", "", "0", "1", "2", "t"])),
+        (header, time) in (seldom(&[0, 1, 3, usize::MAX]), seldom(&["none", "", "0", "1", "2", "t", "1,2", "2,1,3"])),
         date_format in seldom(&["", "%", "%Y", "%d.%m.%Y", "%Y-%m-%d", "%s", "%999Y"]),
     ) -> Options {
         let mut options = Options::default();
@@ -86,17 +90,18 @@ proptest! {
     #[test]
     fn tables(bytes in damaged(TABLES), options in options()) {
         let text = String::from_utf8_lossy(&bytes);
+        let is_sound = |values: &[f64]| is_finite(values.iter().filter(|value| !(value.is_nan() && matches!(options.fill, None | Some(Fill::Skip)))));
         if let Ok(reader) = Reader::new(&bytes[..], &options, &[]) {
             let columns = reader.numeric_columns();
             if let Ok(table) = reader.into_table(&columns) {
-                prop_assert!(table.rows() > 0 && is_finite(&table.values()?), "{text:?}");
+                prop_assert!(table.rows() > 0 && is_sound(table.values()?.as_slice()), "{text:?}");
                 prop_assert!(table.future(3).is_none_or(|labels| labels.len() == 3), "{text:?}");
             }
         }
         if let Ok(reader) = Reader::live(&bytes[..], &options, &[]) {
             let (columns, mut finite) = (reader.numeric_columns(), true);
             let _ = reader.for_each::<Error>(&columns, |_, values| {
-                finite &= is_finite(values);
+                finite &= is_sound(values);
                 Ok(())
             });
             prop_assert!(finite, "{text:?}");

@@ -47,7 +47,7 @@ fn a_broken_file_is_refused_with_its_line_and_cause() {
         (":0,7", "", "line 9: there are 1 channels"),
         (":Left", ":Right", "line 9: the class \"Right\""),
         ("@equalLength false", "@seriesLength 3", "line 9: channel 1 has 2 values"),
-        ("Stamps false", "Stamps true", "line 3: time stamps"),
+        ("Stamps false", "Stamps true", "line 8: \"1,2,3:4,5,6.5\" is not `(time,value)`"),
         ("@data\n", "", "line 7: \"1,2,3"),
         ("true Left 2", "false", "line 7: no line `@classLabel"),
         (CLEAN, "", "no sequences"),
@@ -81,7 +81,7 @@ fn missing_values_at_the_end_are_padding_only_where_the_header_says_so() {
         Sequences::read_ts(&file, &Options::default().fill(Fill::Linear)).unwrap()
     };
     assert_eq!(filled("").set.sequences, [dmatrix![1.0, 2.0, 2.0], dmatrix![1.0, 3.0, 5.0]]);
-    assert_eq!(filled("").notes, ["missing values filled in: 2"]);
+    assert_eq!(filled("").notes, ["missing values filled in: 2, from line 4"]);
     for header in ["@equalLength false", "@missing false"] {
         assert_eq!(filled(header).set.sequences[0], dmatrix![1.0, 2.0]);
     }
@@ -95,4 +95,22 @@ fn thinning_keeps_each_class_in_proportion() {
     let kept = set.thinned(4);
     assert_eq!(Vec::from_iter(kept.sequences.iter().map(|one| one[0])), [0.0, 26.0, 52.0, 78.0, 100.0]);
     assert_eq!((kept.labels, set.thinned(usize::MAX)), (vec![0, 0, 0, 0, 1], set));
+}
+
+#[test]
+fn time_stamps_order_the_values_and_show_their_gaps() {
+    let text = |data: &str| format!("@timeStamps true\n@classLabel true a\n@data\n{data}:a\n");
+    let dated = "(2020-01-01 00:00:02,3),(2020-01-01 00:00:00,1),(2020-01-01 00:00:01,2):\
+        (2020-01-01 00:00:00,4),(2020-01-01 00:00:01,5),(2020-01-01 00:00:02,6)";
+    assert_eq!(read(text(dated)).unwrap().sequences, [dmatrix![1.0, 2.0, 3.0; 4.0, 5.0, 6.0]]);
+    assert!(read(text("(0,1),(1,2),(2,2),(4,3)")).unwrap_err().contains("there is a gap"));
+    assert!(read(text("(0,1),(0,2)")).unwrap_err().contains("repeats"));
+}
+
+#[test]
+fn a_file_may_have_no_classes() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "@classLabel false\n@data\n1,2:3,4\n").unwrap();
+    let set = Sequences::read_ts(&file, &Options::default()).unwrap().set;
+    assert_eq!((set.sequences, set.classes), (vec![dmatrix![1.0, 2.0; 3.0, 4.0]], vec![String::new()]));
 }

@@ -27,12 +27,15 @@ fn desk() -> Desk {
 #[test]
 fn every_method_reads_both_formats_and_saves_a_model_that_predicts() {
     let desk = desk();
-    for method in ["ridge --nodes 30", "margin --nodes 30", "conceptors", "ridge --nodes 30 --symmetry flip"]
-    {
+    for method in [
+        "ridge --nodes 30 --budget 6",
+        "margin --nodes 30 --budget 6",
+        "conceptors",
+        "ridge --nodes 30 --budget 6 --symmetry flip",
+    ] {
         for format in ["ts", "csv"] {
-            let json = desk.json(&format!(
-                "classify train.{format} test.{format} --budget 6 --save m.json --method {method}"
-            ));
+            let json =
+                desk.json(&format!("classify train.{format} test.{format} --save m.json --method {method}"));
             assert_eq!(
                 (&json["accuracy"], &json["confusion"]),
                 (&json!(1.0), &json!([[5, 0], [0, 5]])),
@@ -55,9 +58,10 @@ fn the_confusion_matrix_has_the_true_classes_in_its_rows() {
 }
 
 #[test]
-fn sets_that_do_not_match_are_refused() {
+fn sets_that_do_not_match_are_marked_down_or_refused() {
     let desk = desk();
     std::fs::write(desk.0.path().join("new.csv"), desk.read("test.csv").replace("slow", "still")).unwrap();
-    desk.assert_refused("classify train.csv new.csv", "\"still\" is not among the training classes");
+    let (out, err) = desk.run("classify train.csv new.csv --budget 4 --nodes 30");
+    assert!(out.starts_with("Accuracy: 50.00%") && err.contains("counted as wrong: still"), "{out}{err}");
     desk.assert_refused("classify train.ts test.ts --columns 2", "numbered 1 to 1");
 }

@@ -84,7 +84,10 @@ fn broken_files_and_impossible_requests_are_refused() {
         ("empty.csv", ""),
         ("short.csv", "v\n1\n2\n"),
     ]);
-    desk.assert_refused("forecast gap.csv --horizon 2", "gap.csv: line 10, column \"month\": there is a gap");
+    desk.assert_refused(
+        "forecast gap.csv --horizon 2 --fill refuse",
+        "gap.csv: line 10, column \"month\": there is a gap",
+    );
     assert!(desk.run("forecast gap.csv --horizon 2 --fill linear --budget 1").1.contains("filled in: 1"));
     desk.assert_refused("forecast empty.csv --horizon 2", "no rows");
     desk.assert_refused("forecast short.csv --horizon 2", "at least 6");
@@ -93,7 +96,7 @@ fn broken_files_and_impossible_requests_are_refused() {
     desk.assert_refused("forecast sales.csv --horizon 99999999999", "1000000");
     desk.assert_refused("forecast sales.csv --horizon 2 --nodes 99999999", "2000");
     desk.assert_refused("forecast sales.csv --horizon 2 --save absent/model.json", "no folder");
-    desk.assert_refused("forecast sales.csv --horizon 2 --plot ./sales.csv", "also an input");
+    desk.assert_refused("forecast sales.csv --horizon 2 --save ./sales.csv", "also an input");
     assert_eq!(desk.read("sales.csv"), clean());
 }
 

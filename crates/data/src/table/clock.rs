@@ -1,8 +1,12 @@
 //! Following a time column: its style, its step and its direction.
 
-use super::cadence::Cadence;
+use jiff::civil::{Date, Weekday};
+
+use super::cadence::{Cadence, Step};
 use super::stamp::{Moment, Style};
-use crate::quote;
+use crate::{Error, Result, quote};
+
+const HOUR: f64 = 3600.0;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Clock {
@@ -15,7 +19,11 @@ pub(crate) struct Clock {
     pub order: f64,
     /// The position of a sampled label that another style reads differently and as well.
     pub doubt: Option<usize>,
+    /// Whether the labels come round again, like months with no year, and so tell only the direction.
+    pub cyclic: bool,
     last: Option<Moment>,
+    /// The day on which the clocks last went back.
+    turned_back: Option<Date>,
 }
 
 /// How a row follows the one before it.
@@ -24,6 +32,8 @@ pub(super) enum Move {
     /// So many rows are missing after this moment.
     Gap(Moment, u64),
     OffGrid,
+    /// One step on, as summer time ends.
+    ClocksBack,
 }
 
 impl Clock {
@@ -49,6 +59,40 @@ impl Clock {
         Some(Self { doubt, ..best.0.clone() })
     }
 
+    /// The clock of rows given as line and label, or an error unless they have an order.
+    pub fn of_rows(rows: &[(usize, &str)], column: &str, format: Option<&str>, cyclic: bool) -> Result<Self> {
+        let labels: Vec<_> = rows.iter().map(|row| row.1).collect();
+        let at =
+            |row: usize, fault| Error::new(format!("{} {fault}", quote(labels[row]))).at(rows[row].0, column);
+        match Self::find(&labels, format).filter(|_| !cyclic) {
+            Some(Self { doubt: Some(row), .. }) => Err(at(row, "may have the day or the month first")
+                .or_set("date_format", "", "(such as %d/%m/%Y or %m/%d/%Y)")),
+            Some(clock) => Ok(clock),
+            None if format.is_some() => Err(at(0, "does not match the given format of dates")),
+            None => Self::ordinal(&labels, cyclic).ok_or_else(|| {
+                at(0, "and the labels after it are not understood as times, so their order is unknown")
+                    .or_set("date_format", "", "")
+                    .or_set("time", "none", "once the rows are one series that starts with its oldest")
+            }),
+        }
+    }
+
+    /// For labels that are no times, but whose numbers run one way.
+    fn ordinal(labels: &[&str], cyclic: bool) -> Option<Self> {
+        let mut labels = labels.to_vec();
+        if cyclic {
+            labels.dedup();
+        }
+        let (clock, moments) = Self::reading(Style::Ordinal, &labels);
+        let ordered = clock.order >= if cyclic { 0.7 } else { 1.0 } && 2 * moments.len() > labels.len();
+        (ordered || labels.len() < 2 || cyclic && moments.len() == labels.len()).then_some(Self {
+            cadence: None,
+            cyclic,
+            newest_first: ordered && clock.newest_first,
+            ..clock
+        })
+    }
+
     fn reading(style: Style, labels: &[&str]) -> (Self, Vec<Moment>) {
         let mut moments: Vec<Moment> = Vec::new();
         for label in labels {
@@ -57,44 +101,72 @@ impl Clock {
         let cadence = Cadence::find(&moments, style.is_calendar());
         let rising = super::share(moments.windows(2), |pair| pair[1].at > pair[0].at);
         let falling = super::share(moments.windows(2), |pair| pair[1].at < pair[0].at);
-        let one_step =
-            |pair: &[Moment]| matches!(cadence.and_then(|step| step.steps(pair[0], pair[1])), Some(1 | -1));
+        let one_step = |pair: &[Moment]| {
+            matches!(cadence.as_ref().and_then(|step| step.steps(pair[0], pair[1])), Some(1 | -1))
+        };
         let regularity = super::share(moments.windows(2), one_step);
         let (newest_first, order) = (falling > rising, rising.max(falling));
-        (Self { style, cadence, newest_first, regularity, order, doubt: None, last: None }, moments)
+        let (doubt, cyclic, last, turned_back) = Default::default();
+        (Self { style, cadence, newest_first, regularity, order, doubt, cyclic, last, turned_back }, moments)
     }
 
     /// Takes the next row's label.
-    pub(super) fn advance(&mut self, label: &str) -> Result<Move, String> {
+    pub(super) fn advance(&mut self, label: &str) -> Result<Move> {
+        if self.cyclic {
+            return Ok(Move::Next);
+        }
         let (moment, step) = self.peek(label)?;
+        if matches!(step, Move::ClocksBack) {
+            self.turned_back = moment.wall().map(|wall| wall.date());
+        }
         self.last = Some(moment);
         Ok(step)
     }
 
-    pub(super) fn peek(&self, label: &str) -> Result<(Moment, Move), String> {
+    pub(super) fn peek(&self, label: &str) -> Result<(Moment, Move)> {
         let moment = self.style.read(label, self.last).ok_or_else(|| match label {
-            "" => "the time is missing; correct it, or give --time none".into(),
-            _ => format!(
-                "{} is not a time like the others; correct it, or give --date-format or --time none",
-                quote(label)
-            ),
+            "" => Error::new("the time is missing").or_edit("write it in, or remove the row"),
+            _ => Error::new(format!("{} is not a time like the others", quote(label)))
+                .or_edit("correct it")
+                .or_set("date_format", "", ""),
         })?;
-        let mut step = Move::Next;
-        if let Some(last) = self.last {
-            if moment.at == last.at || (moment.at < last.at) != self.newest_first {
-                let fault = if moment.at == last.at { "repeats" } else { "is out of order after" };
-                let (label, last) = (quote(label), quote(&self.style.write(last).unwrap_or_default()));
-                return Err(format!(
-                    "the time {label} {fault} {last}; correct it, or give --time none to take the rows as they come"
-                ));
-            }
-            step = match self.cadence.map(|cadence| cadence.steps(last, moment)) {
+        let Some(last) = self.last else { return Ok((moment, Move::Next)) };
+        if moment.at != last.at && (moment.at < last.at) == self.newest_first {
+            let step = match self.cadence.as_ref().map(|cadence| cadence.steps(last, moment)) {
                 None | Some(Some(1 | -1)) => Move::Next,
                 Some(Some(steps)) => Move::Gap(last, steps.unsigned_abs() - 1),
                 Some(None) => Move::OffGrid,
             };
+            return Ok((moment, step));
         }
-        Ok((moment, step))
+        if self.ends_summer_time(last, moment) {
+            return Ok((moment, Move::ClocksBack));
+        }
+        let fault = |what| Error::new(format!("the time {} {what}", quote(label)));
+        Err(match moment.at == last.at {
+            true => fault("repeats").or_edit("keep one row for each time"),
+            false => fault("is out of order").or_edit("sort the rows by time"),
+        }
+        .or_set("time", "", "with all the columns that make up the time"))
+    }
+
+    /// Whether local times go back by an hour, once, early on a Sunday in the autumn of either hemisphere.
+    fn ends_summer_time(&self, last: Moment, moment: Moment) -> bool {
+        let Some(Cadence::Fixed(step)) = self.cadence else { return false };
+        let back = if self.newest_first { moment.at - last.at } else { last.at - moment.at };
+        let is_the_night = |wall: jiff::civil::DateTime| {
+            (wall.weekday(), Some(wall.date()) != self.turned_back) == (Weekday::Sunday, true)
+                && wall.hour() <= 3
+                && matches!(wall.month(), 3 | 4 | 9..=11)
+        };
+        self.style.is_calendar()
+            && back == HOUR - step
+            && moment.offset == 0
+            && moment.wall().is_some_and(is_the_night)
+    }
+
+    pub fn step(&self) -> Option<Step> {
+        Some(self.cadence.as_ref()?.step(self.style.is_calendar()))
     }
 
     /// Goes on from this label.
@@ -108,6 +180,6 @@ impl Clock {
     }
 
     pub(super) fn later(&self, from: Moment, steps: i64) -> Option<String> {
-        self.style.write(self.cadence?.after(from, steps)?)
+        self.style.write(self.cadence.as_ref()?.after(from, steps)?)
     }
 }

@@ -67,13 +67,9 @@ fn is_one_column(
     match expected {
         Some(values) if values > 1 => Ok(false),
         _ if options.decimal.is_some() || delimiter == b' ' || body[0].len() > 2 => Ok(false),
-        _ => Err(Error::Cell {
-            line: body[0].line,
-            column: "1".into(),
-            reason: format!(
-                "{} is one number with --decimal comma and two with --delimiter comma; give one",
-                quote(lines[first].cell(0))
-            ),
-        }),
+        _ => Err(Error::new(format!("{} may be one number or two", quote(lines[first].cell(0))))
+            .at(body[0].line, "1")
+            .or_set("decimal", "comma", "for one")
+            .or_set("delimiter", "comma", "for two")),
     }
 }

@@ -2,16 +2,13 @@
 
 use std::collections::VecDeque;
 
-use nalgebra::DMatrix;
-
 use super::clock::{Clock, Move};
 use crate::{Error, Result, quote};
 
-/// The longest gap that is filled, in rows.
+/// The longest gap that is kept, in rows.
 const LONGEST: u64 = 100_000;
 /// The most values that wait for the end of a gap.
 const MAX_WAITING: usize = 1 << 22;
-pub(crate) const ADVICE: &str = "give --fill linear, previous, zero or skip";
 
 /// What to do where a value or a whole row is missing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,143 +20,216 @@ pub enum Fill {
     Previous,
     /// Take 0.
     Zero,
-    /// Leave the row out, and close up the rest.
+    /// Keep its place in the calendar with NaN, for a model to step over. Unlike the default, this accepts a
+    /// series that is mostly gaps, and counts a row as one step if it is off the grid or after a vast gap. A set of
+    /// sequences has no calendar, so there it is [`Drop`](Self::Drop).
     Skip,
+    /// Leave the row out, and close up the rest.
+    Drop,
+    /// Stop with an error.
+    Refuse,
 }
 
-/// Takes a row's label and values.
-pub(super) type Sink<'a, E> = dyn FnMut(&str, &[f64]) -> std::result::Result<(), E> + 'a;
+/// One step of a series.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Row<'a> {
+    /// Its line in the file, from 1, or 0 if the file lacks the row.
+    pub line: usize,
+    /// Its time, which is empty if there is no time column.
+    pub label: &'a str,
+    /// With NaN where a value is missing.
+    pub values: &'a [f64],
+    /// The positions of the values that were made up by a [`Fill`].
+    pub filled: &'a [usize],
+}
 
-/// Passes rows on in the file's order, with none missing and no NaN.
-pub(crate) struct Filler {
+type Sink<'a, E> = dyn FnMut(Row) -> Result<(), E> + 'a;
+
+/// A row whose gaps cannot be filled yet.
+struct Waiting {
+    line: usize,
+    label: String,
+    values: Vec<f64>,
+    filled: Vec<usize>,
+}
+
+impl Waiting {
+    fn row(&self) -> Row<'_> {
+        Row { line: self.line, label: &self.label, values: &self.values, filled: &self.filled }
+    }
+}
+
+/// What was done about gaps.
+#[derive(Default)]
+pub(super) struct Tally {
+    /// The values that were missing.
+    pub missing: u64,
+    closed: u64,
+    first_line: Option<usize>,
+    clocks_back: Option<usize>,
+}
+
+impl Tally {
+    pub fn notes(&self, fill: Option<Fill>) -> impl Iterator<Item = String> {
+        let how = if matches!(fill, None | Some(Fill::Skip)) { "stepped over" } else { "filled in" };
+        let from = self.first_line.map_or(String::new(), |line| format!(", from line {line}"));
+        let notes = [
+            (self.missing > 0).then(|| format!("missing values {how}: {}{from}", self.missing)),
+            (self.closed > 0).then(|| format!("gaps closed up: {}", self.closed)),
+            self.clocks_back.map(|line| format!("line {line}: an hour repeats, as summer time ends")),
+        ];
+        notes.into_iter().flatten()
+    }
+}
+
+/// Passes rows on in the file's order, with one for each step.
+pub(super) struct Filler {
     fill: Option<Fill>,
     pub clock: Option<Clock>,
+    pub tally: Tally,
     time: String,
     names: Vec<String>,
-    waiting: VecDeque<(String, Vec<f64>)>,
+    waiting: VecDeque<Waiting>,
     /// Each column's last known value, and the rows since.
     known: Vec<(Option<f64>, usize)>,
-    /// The values that were filled in, or the gaps that were skipped.
-    pub mended: u64,
     read: u64,
     added: u64,
+    /// The blank rows before the first with a value, once that has come, and those since the last.
+    blanks: (Option<usize>, usize),
 }
 
 impl Filler {
     pub fn new(fill: Option<Fill>, clock: Option<Clock>, time: String, names: Vec<String>) -> Self {
-        let known = vec![(None, 0); names.len()];
-        Self { fill, clock, time, names, waiting: VecDeque::new(), known, mended: 0, read: 0, added: 0 }
+        let (known, (tally, waiting, read, added, blanks)) =
+            (vec![(None, 0); names.len()], Default::default());
+        Self { fill, clock, tally, time, names, waiting, known, read, added, blanks }
     }
 
-    /// Mends a whole sequence, given as each row's line, label and values, and counts that in `mended`. The result
-    /// starts with the oldest row.
-    pub fn whole<'a>(
-        mut self,
-        rows: impl Iterator<Item = (usize, &'a str, &'a [f64])>,
-        mended: &mut u64,
-    ) -> Result<DMatrix<f64>> {
-        let (channels, mut values) = (self.names.len(), Vec::new());
-        let mut keep = |_: &str, row: &[f64]| {
-            values.extend_from_slice(row);
-            Ok::<_, Error>(())
-        };
-        for (line, label, row) in rows {
-            self.push(line, label, row, &mut keep)?;
-        }
-        self.finish(&mut keep)?;
-        *mended += self.mended;
-        if self.clock.is_some_and(|clock| clock.newest_first) {
-            values = values.rchunks(channels).flatten().copied().collect();
-        }
-        Ok(DMatrix::from_vec(channels, values.len() / channels, values))
+    pub fn is_backward(&self) -> bool {
+        self.clock.as_ref().is_some_and(|clock| clock.newest_first)
     }
 
-    /// Takes a row, in which NaN stands for a missing value.
+    /// Moves the clock to the next row's label.
+    pub fn advance(&mut self, line: usize, label: &str) -> Result<Move> {
+        let step = self.clock.as_mut().map_or(Ok(Move::Next), |clock| clock.advance(label));
+        step.map_err(|error| error.at(line, &self.time))
+    }
+
+    /// Takes the row that the clock has moved to. NaN stands for a missing value.
     pub fn push<E: From<Error>>(
         &mut self,
+        step: Move,
         line: usize,
         label: &str,
         values: &[f64],
         sink: &mut Sink<E>,
-    ) -> std::result::Result<(), E> {
+    ) -> Result<(), E> {
         self.read += 1;
-        let step = self.clock.as_mut().map_or(Ok(Move::Next), |clock| clock.advance(label));
-        let at_time = |reason| Error::Cell { line, column: quote(&self.time), reason };
-        match (step.map_err(at_time)?, self.fill) {
+        let is_vast = |rows| rows > LONGEST || self.added + rows > LONGEST + 10 * self.read;
+        match (step, self.fill) {
             (Move::Next, _) => {}
-            (_, Some(Fill::Skip)) => self.mended += 1,
+            (Move::ClocksBack, _) => self.tally.clocks_back = Some(line),
+            (_, Some(Fill::Drop)) | (Move::OffGrid, Some(Fill::Skip)) => self.tally.closed += 1,
+            (Move::Gap(_, rows), Some(Fill::Skip)) if is_vast(rows) => self.tally.closed += 1,
             (Move::OffGrid, _) => {
-                let reason = format!(
-                    "{} is not a whole number of steps from the row before; correct it, or give --fill skip",
+                let error = Error::new(format!(
+                    "{} is not a whole number of steps from the row before",
                     quote(label)
-                );
-                return Err(at_time(reason).into());
+                ));
+                return Err(error
+                    .at(line, &self.time)
+                    .or_edit("correct it")
+                    .or_set("fill", "skip", "to count it as one")
+                    .into());
             }
             (Move::Gap(from, rows), fill) => {
-                let label_of = |filler: &Self, row| filler.clock.as_ref().map(|clock| clock.below(from, row));
-                let too_long = rows > LONGEST || self.added + rows > LONGEST + 10 * self.read;
-                if fill.is_none() || too_long {
-                    let limit =
-                        "that passes the limit of 100,000 rows, or 10 for each row read; give --fill skip";
-                    let (first, label) = (quote(&label_of(self, 1).unwrap_or_default()), quote(label));
+                let label_of = |filler: &Self, row| {
+                    filler.clock.as_ref().map(|clock| clock.below(from, row)).unwrap_or_default()
+                };
+                if fill == Some(Fill::Refuse) || is_vast(rows) {
+                    let (first, label) = (quote(&label_of(self, 1)), quote(label));
                     let missing = if rows == 1 {
                         format!("{first} is")
                     } else {
                         format!("{rows} rows from {first} are")
                     };
-                    let advice = if too_long { limit.into() } else { format!("{ADVICE}, or --time none") };
-                    return Err(at_time(format!(
-                        "there is a gap: {missing} missing before {label}; {advice}"
-                    ))
-                    .into());
+                    let gap = format!("there is a gap: {missing} missing before {label}");
+                    let error = match is_vast(rows) {
+                        true => Error::new(format!(
+                            "{gap}, which passes the limit of 100,000 rows, or 10 for each row read"
+                        ))
+                        .or_edit("correct the time")
+                        .or_set("fill", "skip", "to close it up"),
+                        false => with_fills(Error::new(gap)),
+                    };
+                    return Err(error.at(line, &self.time).into());
                 }
                 self.added += rows;
                 let blank = vec![f64::NAN; values.len()];
                 for row in 1..=rows {
-                    self.push_values(line, &label_of(self, row).unwrap_or_default(), &blank, sink)?;
+                    self.push_values(
+                        line,
+                        Row { line: 0, label: &label_of(self, row), values: &blank, filled: &[] },
+                        sink,
+                    )?;
                 }
             }
         }
-        self.push_values(line, label, values, sink)
+        self.push_values(line, Row { line, label, values, filled: &[] }, sink)
     }
 
-    fn push_values<E: From<Error>>(
-        &mut self,
-        line: usize,
-        label: &str,
-        values: &[f64],
-        sink: &mut Sink<E>,
-    ) -> std::result::Result<(), E> {
-        let gap = values.iter().position(|value| value.is_nan());
-        let at = |column: usize, reason| Error::Cell { line, column: quote(&self.names[column]), reason };
-        match (gap, self.fill) {
-            (None, None | Some(Fill::Skip)) => return sink(label, values),
-            (Some(column), None) => return Err(at(column, format!("the value is missing; {ADVICE}")).into()),
-            (Some(_), Some(Fill::Skip)) => {
-                self.mended += 1;
-                return Ok(());
-            }
-            (Some(column), _) if self.waiting.len() * (values.len() + 12) > MAX_WAITING => {
-                let reason = format!(
-                    "the gap passes the limit of {} rows; give --fill skip or zero",
-                    self.waiting.len()
-                );
-                return Err(at(column, reason).into());
-            }
-            _ => self.waiting.push_back((label.into(), values.to_vec())),
+    fn push_values<E: From<Error>>(&mut self, line: usize, row: Row, sink: &mut Sink<E>) -> Result<(), E> {
+        let gaps: Vec<_> = (0..row.values.len()).filter(|&column| row.values[column].is_nan()).collect();
+        if let Some(&column) = gaps.first() {
+            let error = match self.fill {
+                Some(Fill::Drop) => {
+                    self.tally.closed += 1;
+                    return Ok(());
+                }
+                Some(Fill::Refuse) => Some(with_fills(Error::new("the value is missing"))),
+                _ => (self.waiting.len() * (row.values.len() + 12) > MAX_WAITING).then(|| {
+                    Error::new(format!("the gap passes the limit of {} rows", self.waiting.len())).or_set(
+                        "fill",
+                        "skip or zero",
+                        "",
+                    )
+                }),
+            };
+            error.map_or(Ok(()), |error| Err(error.at(line, &self.names[column])))?;
+            self.tally.missing += gaps.len() as u64;
+            self.tally.first_line.get_or_insert(line);
         }
-        let backward = self.clock.as_ref().is_some_and(|clock| clock.newest_first);
+        self.blanks = match self.blanks {
+            (head, run) if gaps.len() == row.values.len() => (head, run + 1),
+            (head, run) => (head.or(Some(run)), 0),
+        };
+        if matches!(self.fill, Some(Fill::Linear | Fill::Previous | Fill::Zero)) {
+            self.waiting.push_back(Waiting {
+                line: row.line,
+                label: row.label.into(),
+                values: row.values.into(),
+                filled: gaps,
+            });
+            return self.fill_in(row.values, sink);
+        }
+        let present = self.known.iter_mut().zip(row.values).filter(|pair| !pair.1.is_nan());
+        present.for_each(|(known, &value)| known.0 = Some(value));
+        sink(row)
+    }
+
+    /// Fills what the `values` of the latest waiting row settle, and passes on the rows that are then whole.
+    fn fill_in<E>(&mut self, values: &[f64], sink: &mut Sink<E>) -> Result<(), E> {
         for (column, &value) in values.iter().enumerate() {
             let (before, rows) = self.known[column];
             if value.is_nan() {
-                self.mended += 1;
                 let at_once = match self.fill {
                     Some(Fill::Zero) => Some(0.0),
-                    Some(Fill::Previous) if !backward => before,
+                    Some(Fill::Previous) if !self.is_backward() => before,
                     _ => None,
                 };
                 match at_once.zip(self.waiting.back_mut()) {
-                    Some((value, row)) => row.1[column] = value,
+                    Some((value, row)) => row.values[column] = value,
                     None => self.known[column].1 += 1,
                 }
                 continue;
@@ -168,37 +238,55 @@ impl Filler {
             for (back, row) in (1..=rows).zip(self.waiting.iter_mut().rev().skip(1)) {
                 // The same bits whichever way the file runs.
                 let weight = |distance: usize| distance as f64 / (rows + 1) as f64;
-                row.1[column] =
+                row.values[column] =
                     before.map_or(value, |before| before * weight(back) + value * weight(rows + 1 - back));
             }
             self.known[column] = (Some(value), 0);
         }
-        while let Some((label, values)) =
-            self.waiting.pop_front_if(|row| !row.1.iter().any(|value| value.is_nan()))
+        while let Some(whole) =
+            self.waiting.pop_front_if(|row| !row.values.iter().any(|value| value.is_nan()))
         {
-            sink(&label, &values)?;
+            sink(whole.row())?;
         }
         Ok(())
     }
 
     /// Passes on the rows whose gaps reach the end.
-    pub fn finish<E: From<Error>>(&mut self, sink: &mut Sink<E>) -> std::result::Result<(), E> {
-        for (label, mut values) in std::mem::take(&mut self.waiting) {
-            for (column, value) in values.iter_mut().enumerate().filter(|pair| pair.1.is_nan()) {
-                *value = self.nearest(column)?;
-            }
-            sink(&label, &values)?;
+    pub fn finish<E: From<Error>>(&mut self, sink: &mut Sink<E>) -> Result<(), E> {
+        let empty = self.known.iter().position(|known| known.0.is_none());
+        if let Some(column) = empty.filter(|_| !matches!(self.fill, Some(Fill::Zero | Fill::Drop))) {
+            return Err(Error::new(format!("the column {} has no values", quote(&self.names[column]))).into());
+        }
+        for mut row in std::mem::take(&mut self.waiting) {
+            let gaps = row.values.iter_mut().zip(&self.known).filter(|pair| pair.0.is_nan());
+            gaps.for_each(|(value, known)| *value = known.0.unwrap_or_default());
+            sink(row.row())?;
         }
         Ok(())
     }
 
-    fn nearest(&self, column: usize) -> Result<f64> {
-        let empty = || Error::Table(format!("the column {} has no values", quote(&self.names[column])));
-        self.known[column].0.ok_or_else(empty)
+    /// The blank rows at the newest end of a whole series, which are then no longer counted as gaps.
+    ///
+    /// # Errors
+    /// If most of its steps have no row, which a mistyped year does, or days without sales that are left out.
+    pub fn take_future(&mut self) -> Result<usize> {
+        if self.fill.is_none() && self.added > self.read {
+            let (time, all, line) =
+                (quote(&self.time), self.added + self.read, self.tally.first_line.unwrap_or(0));
+            let reason =
+                format!("{} of the {all} steps in {time} have no row, from line {line} on", self.added);
+            return Err(Error::new(reason).or_set("fill", "zero", "if they are zeros").or_set(
+                "fill",
+                "skip",
+                "if they are unknown",
+            ));
+        }
+        let future = self.blanks.0.filter(|_| self.is_backward()).unwrap_or(self.blanks.1);
+        self.tally.missing -= (future * self.names.len()) as u64;
+        Ok(future)
     }
 }
 
-pub(crate) fn mending_note(mended: u64, fill: Option<Fill>) -> Option<String> {
-    let what = if fill == Some(Fill::Skip) { "gaps closed up" } else { "missing values filled in" };
-    (mended > 0).then(|| format!("{what}: {mended}"))
+pub(super) fn with_fills(error: Error) -> Error {
+    error.or_set("fill", "linear, previous, zero or skip", "")
 }

@@ -1,8 +1,8 @@
 //! Tables as people save them. `docs/reading-files.md` lists the forms that are understood.
 //!
-//! [`Table::read`] takes a whole file. Below it, a [`Reader`] works out the layout from the start of the text. It then either hands over one row at a time, or
-//! fills a [`Table`], which holds any number of rows at flat memory. Errors name the options of the `echoform`
-//! command, which are the fields of [`Options`].
+//! [`Table::read`] takes a whole file. Below it, a [`Reader`] works out the layout from the start of the text. It
+//! then either hands over one row at a time, or fills a [`Table`], which holds any number of rows at flat memory.
+//! An error's [remedies](crate::Remedy) name the fields of [`Options`].
 //!
 //! ```
 //! use echoform_data::table::{Options, Reader};
@@ -29,25 +29,32 @@ macro_rules! setters {
 mod cadence;
 mod cell;
 mod clock;
+mod counter;
 mod delimiter;
 mod fill;
+mod header;
 mod layout;
 mod long;
+mod long_roles;
 mod number;
+mod panel;
 mod reader;
 mod records;
-mod roles;
 mod rows;
 mod stamp;
 mod store;
+mod strand;
+mod time_columns;
+mod week;
 
+pub use cadence::Step;
 pub use encoding_rs::Encoding;
-pub use fill::Fill;
-pub(crate) use fill::{ADVICE, Filler, mending_note};
-pub use long::LongForm;
+pub use fill::{Fill, Row};
+pub use long_roles::LongForm;
 pub use number::Decimal;
 pub use reader::Reader;
 pub use store::{Block, Table};
+pub(crate) use strand::{Mender, Strand};
 
 /// What settles an ambiguous file. Whatever is `None` is worked out from the text.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -61,18 +68,29 @@ pub struct Options {
     pub header: Option<usize>,
     /// The encoding of a text with no byte-order mark. Default: UTF-8.
     pub encoding: Option<&'static Encoding>,
-    /// The name or number of the time column, or `none`.
+    /// The name or number of the time column, several with commas between them, or `none` for rows that are
+    /// one series and start with the oldest.
     pub time: Option<String>,
     /// How the times are written, as for `strftime`.
     pub date_format: Option<String>,
-    /// What to do about gaps. Without it they are errors.
+    /// What to do about gaps. Without it a series has NaN in their place, and a set of sequences is refused.
     pub fill: Option<Fill>,
+    /// More cells that stand for a missing value, such as `-999`.
+    pub missing: Vec<String>,
+    /// Conditions `COLUMN=VALUE`. The rows that do not meet them all are passed over.
+    pub only: Vec<String>,
 }
 
 impl Options {
     setters!(delimiter: u8 => Some(delimiter), decimal: Decimal => Some(decimal), header: usize => Some(header),
         encoding: &'static Encoding => Some(encoding), time: impl Into<String> => Some(time.into()),
-        date_format: impl Into<String> => Some(date_format.into()), fill: Fill => Some(fill));
+        date_format: impl Into<String> => Some(date_format.into()), fill: Fill => Some(fill),
+        missing: Vec<String> => missing, only: Vec<String> => only);
+
+    /// Whether a cell, which reads as `number`, is one of the user's codes for a missing value.
+    pub(crate) fn is_code(&self, cell: &str, number: Option<f64>) -> bool {
+        self.missing.iter().any(|code| code == cell || number.is_some() && code.parse().ok() == number)
+    }
 }
 
 /// Whether more than half of `items` pass.

@@ -1,7 +1,8 @@
 //! Numbers as spreadsheets and accountants write them.
 
-use super::cell::is_missing;
-use crate::quote;
+use super::Options;
+use super::cell::{flag, is_missing};
+use crate::{Error, Result, quote};
 
 /// The mark before a number's fraction. The other one may group its thousands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,62 +82,71 @@ pub(super) struct Numbers {
     decimal: Option<Decimal>,
     /// Whether `1.234` is taken at face value while nothing has shown the mark.
     trusts_points: bool,
+    options: Options,
 }
 
 impl Numbers {
-    pub fn new<'a>(
-        given: Option<Decimal>,
+    pub fn new<'a, Cells: Iterator<Item = &'a str> + Clone>(
+        options: &Options,
         delimiter: u8,
-        cells: impl Iterator<Item = &'a str> + Clone,
+        mut columns: impl Iterator<Item = Cells> + Clone,
     ) -> Self {
-        let marked = cells.clone().filter(|cell| cell.contains(['.', ',']));
+        let is_marked = |cell: &str| cell.contains(['.', ',']);
+        let marked = columns.clone().flatten().filter(|cell| is_marked(cell));
         let shown: Vec<_> = marked.clone().filter_map(Decimal::shown_by).take(99).collect();
         let commas = super::mostly(&shown, |&mark| mark == Decimal::Comma);
         let shown = shown.first().map(|_| if commas { Decimal::Comma } else { Decimal::Point });
         // 998 beside 1,002 suggests that the mark groups thousands.
-        let hundreds = cells.clone().any(|cell| cell.len() == 3 && cell.parse::<u16>().is_ok());
+        let is_hundreds = |cell: &str| cell.len() == 3 && cell.parse::<u16>().is_ok();
+        let hundreds = shown.is_none() && columns.clone().flatten().any(is_hundreds);
         let grouped = delimiter == b',' && hundreds && marked.clone().any(|cell| cell.contains(','));
-        Self {
-            decimal: given.or(shown).or(grouped.then_some(Decimal::Point)),
-            trusts_points: delimiter == b',' || delimiter != b';' && !hundreds,
-        }
+        let trusts_points = match delimiter {
+            b',' => {
+                !(hundreds && columns.any(|mut cells| cells.clone().any(is_hundreds) && cells.any(is_marked)))
+            }
+            _ => delimiter != b';' && !hundreds,
+        };
+        let decimal = options.decimal.or(shown).or(grouped.then_some(Decimal::Point));
+        Self { decimal, trusts_points, options: options.clone() }
     }
 
     /// A finite number, or NaN if the cell is marked as missing.
     #[inline]
-    pub fn read(&mut self, cell: &str) -> Result<f64, String> {
+    pub fn read(&mut self, cell: &str) -> Result<f64> {
         let number = match self.decimal {
             Some(decimal) => decimal.read(cell),
             None => self.read_undecided(cell)?,
         };
         match number {
+            _ if self.options.is_code(cell, number) => Ok(f64::NAN),
             Some(number) if number.is_finite() => Ok(number),
             _ if is_missing(cell) => Ok(f64::NAN),
-            Some(_) => Err(format!("{} is not a finite number", quote(cell))),
-            None if Decimal::shown_by(cell).is_some() => Err(format!(
-                "{} has another decimal mark than the rest of the table; correct it, or give --decimal",
-                quote(cell)
-            )),
-            None => Err(format!(
-                "{} is not a number; correct it, choose other --columns, or give --header if this line names them",
-                quote(cell)
-            )),
+            _ => flag(cell).ok_or_else(|| no_number(cell, number)),
         }
     }
 
-    fn read_undecided(&mut self, cell: &str) -> Result<Option<f64>, String> {
+    fn read_undecided(&mut self, cell: &str) -> Result<Option<f64>> {
         if !cell.contains(['.', ',']) {
             return Ok(Decimal::Point.read(cell));
         }
         if let (Some(point), Some(comma)) = (Decimal::Point.read(cell), Decimal::Comma.read(cell))
             && (!self.trusts_points || cell.contains(','))
         {
-            let cell = quote(cell);
-            return Err(format!(
-                "{cell} is {point} with --decimal point and {comma} with --decimal comma; give one"
-            ));
+            return Err(Error::new(format!("{} may be {point} or {comma}", quote(cell)))
+                .or_set("decimal", "point", "for the first")
+                .or_set("decimal", "comma", "for the second"));
         }
         self.decimal = Decimal::shown_by(cell).or((!is_missing(cell)).then_some(Decimal::Point));
         Ok(self.decimal.and_then(|decimal| decimal.read(cell)))
     }
+}
+
+fn no_number(cell: &str, number: Option<f64>) -> Error {
+    let fault = |what| Error::new(format!("{} {what}", quote(cell))).or_edit("correct it");
+    if number.is_none() && Decimal::shown_by(cell).is_some() {
+        return fault("has another decimal mark than the rest of the table").or_set("decimal", "", "");
+    }
+    fault(if number.is_some() { "is not a finite number" } else { "is not a number" })
+        .or_set("missing", &quote(cell), "to step over it")
+        .or_set("header", "", "if this line names the columns")
 }

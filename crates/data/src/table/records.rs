@@ -75,8 +75,11 @@ impl Record {
     /// The trimmed cell, which is empty past the end.
     pub fn cell(&self, column: usize) -> &str {
         let cell = self.cells.get(column).unwrap_or_default().trim();
-        // After a space, a quote is not seen as one.
-        cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(cell, str::trim)
+        // The parser sees no quote after a space, and no single one.
+        match cell.as_bytes() {
+            [b'"', .., b'"'] | [b'\'', .., b'\''] => cell[1..cell.len() - 1].trim(),
+            _ => cell,
+        }
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &str> {
@@ -129,7 +132,10 @@ impl<R: Read> Records<R> {
         record.breaks = record.cells.as_slice().bytes().filter(|&byte| byte == b'\n').count();
         record.line = after.saturating_sub(1 + record.breaks).max(before);
         if self.delimiter == b' ' {
-            record.cells = record.cells.iter().filter(|cell| !cell.is_empty()).collect();
+            let mut cells = record.cells.iter().filter(|cell| !cell.is_empty()).peekable();
+            // The mark of a comment is no cell of its own.
+            let marked = cells.next_if_eq(&"#").map(|_| format!("# {}", cells.next().unwrap_or_default()));
+            record.cells = marked.as_deref().into_iter().chain(cells).collect();
         }
         Ok(found)
     }

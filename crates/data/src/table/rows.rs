@@ -1,9 +1,11 @@
 //! The rows of data, told apart from what stands above, between and below them.
 
+use std::collections::VecDeque;
 use std::io::{BufRead, Chain, Cursor, Read};
 
-use super::cell::{Kind, is_among};
-use super::layout::{Layout, no_data};
+use super::cell::{Kind, is_among, plain};
+use super::header::no_data;
+use super::layout::Layout;
 use super::number::Numbers;
 use super::records::{self, LONGEST, Record, Records, Text};
 use super::{Options, delimiter};
@@ -31,12 +33,12 @@ pub(super) struct Sample {
 impl Sample {
     fn new(text: &[u8], options: &Options, wanted: &[String], expected: Option<usize>) -> Result<Self> {
         if text.iter().take(4096).any(|&byte| byte == 0) {
-            let reason = "this is not text; save a workbook as CSV, unpack an archive, or give --encoding";
-            return Err(Error::Table(reason.into()));
+            let error = Error::new("this is not text").or_edit("save a workbook as CSV, unpack an archive");
+            return Err(error.or_set("encoding", "", ""));
         }
         let delimiter = delimiter::find(text, options, expected)?;
         let mut above = records::split(text, delimiter, SAMPLE_ROWS)?;
-        let layout = Layout::find(&above, options.header, wanted)?;
+        let layout = Layout::find(&above, options, wanted)?;
         let mut body = above.split_off(layout.start);
         body.retain(|row| !row.is_remark() && !is_footer(row, &layout));
         let top = above.last().map_or(0, |row| row.line);
@@ -50,7 +52,7 @@ impl Sample {
     /// Whether a stream's rows can be read without waiting for more.
     fn suffices(&self, wanted: &[String]) -> bool {
         let Layout { header, kinds, .. } = &self.layout;
-        let numbers = kinds.iter().filter(|&&kind| kind == Kind::Number).count();
+        let numbers = kinds.iter().filter(|kind| kind.is_value()).count();
         let fits = |name: &String| self.layout.column(name).is_ok();
         let complete = if header.is_some() {
             wanted.iter().all(fits)
@@ -87,6 +89,10 @@ pub(super) struct Rows<'a> {
     last_line: Option<usize>,
     /// The first empty line between the values of a lone column.
     hole: Option<usize>,
+    /// The columns and values of [`Options::only`].
+    only: Vec<(usize, String)>,
+    /// Rows that were read ahead.
+    ahead: VecDeque<Record>,
 }
 
 impl<'a> Rows<'a> {
@@ -106,21 +112,56 @@ impl<'a> Rows<'a> {
             }
             match live.then(|| Sample::new(&start, options, wanted, expected)) {
                 Some(Ok(sample)) if sample.suffices(wanted) => break sample,
-                Some(Err(ambiguity @ Error::Cell { .. })) if lines >= PATIENCE => return Err(ambiguity),
+                Some(Err(error)) if lines >= PATIENCE && matches!(error.root(), Error::Cell { .. }) => {
+                    return Err(error);
+                }
                 _ => {}
             }
         };
         let records = Records::new(Cursor::new(start).chain(text), sample.delimiter);
         let notes = std::mem::take(&mut sample.notes);
-        Ok(Self { sample, notes, records, footer: None, remarks: None, last_line: None, hole: None })
+        let (only, ahead) = Default::default();
+        let mut rows = Self {
+            sample,
+            notes,
+            records,
+            footer: None,
+            remarks: None,
+            last_line: None,
+            hole: None,
+            only,
+            ahead,
+        };
+        if !options.only.is_empty() {
+            rows.restrict(&options.only, if live { 1 } else { SAMPLE_ROWS })?;
+        }
+        Ok(rows)
     }
 
-    /// How the numbers are written, as all columns of numbers show it.
-    pub fn numbers(&self, options: &Options) -> Numbers {
+    /// Samples again, as the rows that meet the conditions may lie anywhere.
+    fn restrict(&mut self, conditions: &[String], most: usize) -> Result<()> {
+        for condition in conditions {
+            let malformed = || Error::new(format!("the condition {} is not COLUMN=VALUE", quote(condition)));
+            let (name, value) = condition.split_once('=').ok_or_else(malformed)?;
+            let column = self.sample.layout.column(name)?;
+            self.sample.layout.kinds[column] = Kind::Text;
+            self.only.push((column, plain(value.trim()).into()));
+        }
+        let (mut row, mut body, mut bytes) = (Record::default(), Vec::new(), 0);
+        while body.len() < most && bytes < SAMPLE_BYTES && self.read(&mut row)? {
+            bytes += row.cells().map(|cell| cell.len() + 1).sum::<usize>();
+            body.push(row.clone());
+        }
+        body.first().ok_or_else(|| Error::new(format!("no row has {}", crate::quoted(conditions))))?;
+        (self.ahead, self.sample.body) = (body.clone().into(), body);
+        Ok(())
+    }
+
+    /// How the numbers are written, as all columns of numbers but those of `dates` show it.
+    pub fn numbers(&self, options: &Options, dates: &[usize]) -> Numbers {
         let Sample { layout, body, delimiter, .. } = &self.sample;
-        let columns = (0..layout.width).filter(|&column| layout.kinds[column] == Kind::Number);
-        let cells = body.iter().flat_map(move |row| columns.clone().map(|column| row.cell(column)));
-        Numbers::new(options.decimal, *delimiter, cells)
+        let columns = (0..layout.width).filter(|at| layout.kinds[*at] == Kind::Number && !dates.contains(at));
+        Numbers::new(options, *delimiter, columns.map(|column| body.iter().map(move |row| row.cell(column))))
     }
 
     /// The name of a column whose values are used.
@@ -132,20 +173,23 @@ impl<'a> Rows<'a> {
 
     /// Whether there was another row of data.
     pub fn read(&mut self, row: &mut Record) -> Result<bool> {
+        if let Some(next) = self.ahead.pop_front() {
+            *row = next;
+            return Ok(true);
+        }
         let Sample { layout, delimiter, top, .. } = &self.sample;
         while self.records.read(row)? {
             let width = row.width();
             if row.line <= *top || width == 0 && !(layout.width == 1 && row.is_quoted_blank()) {
                 continue;
             }
-            let at_line = |line, reason: &str| Err(Error::Line { line, reason: reason.into() });
             let holds_rows = |cell: &str| {
                 cell.lines()
                     .skip(1)
                     .any(|line| line.bytes().filter(|byte| byte == delimiter).count() + 1 >= layout.width)
             };
             if row.breaks > 0 && row.cells().any(holds_rows) {
-                return at_line(row.line, "a quote is left open, and takes in the rows after it");
+                return Err(Error::new("a quote is left open, and takes in the rows after it").on(row.line));
             }
             if row.is_remark() || is_footer(row, layout) {
                 let aside = if row.is_remark() { &mut self.remarks } else { &mut self.footer };
@@ -153,18 +197,21 @@ impl<'a> Rows<'a> {
                 continue;
             }
             if let Some((footer, _)) = &self.footer {
-                let text = quote(footer.cell(0));
-                return at_line(
-                    footer.line,
-                    &format!("{text} interrupts the data; remove it, or give --header"),
-                );
+                let error = Error::new(format!("{} interrupts the data", quote(footer.cell(0))));
+                return Err(error.on(footer.line).or_edit("remove it").or_set("header", "", ""));
             }
             if width > layout.width {
-                let reason = format!(
-                    "there are {width} cells, but the table has {} columns; correct the row, or give --delimiter or --header",
+                return Err(Error::new(format!(
+                    "there are {width} cells, but the table has {} columns",
                     layout.width
-                );
-                return at_line(row.line, &reason);
+                ))
+                .on(row.line)
+                .or_edit("correct the row")
+                .or_set("delimiter", "", "")
+                .or_set("header", "", ""));
+            }
+            if self.only.iter().any(|(column, value)| plain(row.cell(*column)) != value) {
+                continue;
             }
             if let Some(last) =
                 self.last_line.replace(row.line).filter(|last| layout.width == 1 && row.line > last + 1)
@@ -195,11 +242,7 @@ impl<'a> Rows<'a> {
         values: &mut [f64],
     ) -> Result<()> {
         for (&column, value) in columns.iter().zip(values) {
-            let at_cell = |reason| Error::Cell {
-                line: row.line,
-                column: quote(&self.sample.layout.names[column]),
-                reason,
-            };
+            let at_cell = |error: Error| error.at(row.line, &self.sample.layout.names[column]);
             *value = numbers.read(row.cell(column)).map_err(at_cell)?;
         }
         Ok(())
@@ -211,6 +254,6 @@ pub(super) fn check_text(text: &str, line: usize, column: usize) -> Result<&str>
     if !text.contains(char::REPLACEMENT_CHARACTER) {
         return Ok(text);
     }
-    let reason = format!("{} is not UTF-8; give the file's --encoding, such as windows-1252", quote(text));
-    Err(Error::Cell { line, column: (column + 1).to_string(), reason })
+    let error = Error::new(format!("{} is not UTF-8", quote(text))).at(line, &(column + 1).to_string());
+    Err(error.or_set("encoding", "", "(such as windows-1252)"))
 }

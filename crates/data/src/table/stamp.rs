@@ -8,19 +8,28 @@ use jiff::{SignedDuration, civil};
 use super::Decimal;
 
 pub(super) const DAY: f64 = 86_400.0;
+/// The numbers that may be years where nothing else says so.
+pub(super) const YEARS: std::ops::Range<i16> = 1800..2200;
 const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 
 /// `%q` is the quarter. The empty pattern is for a time of day alone.
 #[rustfmt::skip]
-const DATES: [&str; 47] = [
+const DATES: [&str; 55] = [
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y年%m月%d日",
     "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y",
     "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y",
     "%Y-%m", "%Y/%m", "%Y%m", "%YM%m", "%Y-M%m", "%Y年%m月", "%m/%Y", "%m-%Y",
     "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%b %y", "%Y %b", "%Y %B", "%Y-%b",
-    "%Y Q%q", "%YQ%q", "%Y-Q%q", "%Y/Q%q", "Q%q %Y", "Q%q-%Y", "Q%q/%Y", "%G-W%V", "%GW%V", "",
+    "%Y Q%q", "%YQ%q", "%Y-Q%q", "%Y/Q%q", "Q%q %Y", "Q%q-%Y", "Q%q/%Y", "%G-W%V", "%GW%V",
+    "%Y-%b-%d", "%Y-%B-%d", "%Y-%B", "%Y-D%j", "%Y M%m", "%m.%Y", "%a, %d %b %Y", "%a %d %b %Y", "",
 ];
 const HOURS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
+/// The months, and then the days of the week.
+#[rustfmt::skip]
+const NAMES: [&str; 19] = [
+    "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
+    "december", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday",
+];
 const ZONES: [&str; 8] = ["", "Z", "%:z", "%z", "%:::z", " %:z", " %z", " UTC"];
 
 /// A place on the time axis.
@@ -47,8 +56,17 @@ impl Moment {
 /// How the labels of a column are written.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Style {
-    Number { decimal: Decimal, places: usize },
-    Calendar { date: String, time: String, places: usize },
+    Number {
+        decimal: Decimal,
+        places: usize,
+    },
+    Calendar {
+        date: String,
+        time: String,
+        places: usize,
+    },
+    /// Labels such as `FY19/20` or `March`, which have an order but no distance.
+    Ordinal,
 }
 
 pub(super) fn looks_like_time(cell: &str) -> bool {
@@ -106,6 +124,7 @@ impl Style {
             Self::Number { decimal, .. } => {
                 return decimal.read(label).filter(|at| at.is_finite()).map(|at| Moment { at, offset: 0 });
             }
+            Self::Ordinal => return rank(label).map(|at| Moment { at, offset: 0 }),
             Self::Calendar { date, time, .. } => (date, time),
         };
         let moment = read_calendar(date, time, label)?.0;
@@ -130,6 +149,7 @@ impl Style {
                 let text = if places > 12 { tidy.to_string() } else { format!("{:.places$}", moment.at) };
                 Some(if decimal == Decimal::Comma { text.replace('.', ",") } else { text })
             }
+            Self::Ordinal => None,
             Self::Calendar { date, time, places } => {
                 let mut fields = BrokenDownTime::from(moment.wall()?);
                 fields.set_offset(Offset::from_seconds(moment.offset).ok());
@@ -143,6 +163,21 @@ impl Style {
             }
         }
     }
+}
+
+/// The place of a month's or a weekday's name, whole or shortened.
+pub(super) fn name_number(word: &str) -> Option<usize> {
+    let word = word.trim_end_matches('.').to_lowercase();
+    NAMES.iter().position(|name| word.len() >= 3 && name.starts_with(&word))
+}
+
+/// Orders labels by the numbers and the names in them, from the left.
+fn rank(label: &str) -> Option<f64> {
+    let words = label.split(|letter: char| !letter.is_alphanumeric()).flat_map(|word| {
+        let numbers = word.split(|letter: char| !letter.is_ascii_digit()).filter_map(|run| run.parse().ok());
+        name_number(word).map(|number| number as f64).into_iter().chain(numbers)
+    });
+    words.reduce(|rank, number| rank * 1e4 + number).filter(|rank| rank.is_finite())
 }
 
 /// The moment, and the pattern of what follows the date if that is not `usual`.
@@ -170,10 +205,13 @@ fn read_calendar(date: &str, usual: &str, label: &str) -> Option<(Moment, String
         }
         _ => fields.to_date().ok()?,
     };
-    if day.year() < 1000 || packed && !(1800..2200).contains(&day.year()) {
+    if day.year() < 1000 || (packed || date == "%m.%Y") && !YEARS.contains(&day.year()) {
         return None;
     }
     let rest = label.get(length..)?;
+    // 24:00 is the next day's 00:00.
+    let late = rest.trim_start_matches(['T', ' ', ',']).starts_with("24:00");
+    let (day, rest) = if late { (day.tomorrow().ok()?, &*rest.replacen("24", "00", 1)) } else { (day, rest) };
     let (clock, pattern) = match BrokenDownTime::parse(usual, rest) {
         _ if rest.is_empty() && !date.is_empty() => (fields, String::new()),
         Ok(clock) if !rest.is_empty() => (clock, String::new()),

@@ -1,16 +1,16 @@
 //! Rows that have been read and checked, kept in a temporary file once they are many.
 
 use std::cell::RefCell;
-use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
-use std::path::Path;
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use nalgebra::DMatrix;
 use tempfile::SpooledTempFile;
 
+use super::cadence::Step;
 use super::clock::Clock;
-use super::layout::no_data;
-use super::{Options, Reader};
+use super::fill::Row;
+use super::header::no_data;
 use crate::{Error, Result};
 
 const IN_MEMORY: usize = 16 << 20;
@@ -24,8 +24,40 @@ const END: char = '\0';
 pub struct Block {
     /// Each row's time as the file has it, which is empty if there is no time column.
     pub labels: Vec<String>,
-    /// One row per channel and one column per step.
+    /// One row per channel and one column per step, with NaN where a value is missing.
     pub values: DMatrix<f64>,
+    /// Each row's line in the file, from 1, or 0 if the file lacks the row.
+    pub lines: Vec<usize>,
+    /// Which of the values were made up by a [`Fill`](super::Fill).
+    pub filled: DMatrix<bool>,
+}
+
+impl Block {
+    /// The values that a model may train on, with NaN in place of the filled ones.
+    pub fn observed(&self) -> DMatrix<f64> {
+        self.values.zip_map(&self.filled, |value, filled| if filled { f64::NAN } else { value })
+    }
+
+    fn empty(channels: usize, rows: usize) -> Self {
+        let (values, filled) = (DMatrix::zeros(channels, rows), DMatrix::from_element(channels, rows, false));
+        Self { labels: vec![String::new(); rows], values, lines: vec![0; rows], filled }
+    }
+
+    fn reverse(&mut self) {
+        self.labels.reverse();
+        self.lines.reverse();
+        for (early, late) in (0..self.lines.len() / 2).zip((0..self.lines.len()).rev()) {
+            self.values.swap_columns(early, late);
+            self.filled.swap_columns(early, late);
+        }
+    }
+
+    fn truncate(&mut self, rows: usize) {
+        self.labels.truncate(rows);
+        self.lines.truncate(rows);
+        self.values.resize_horizontally_mut(rows, 0.0);
+        self.filled.resize_horizontally_mut(rows, false);
+    }
 }
 
 /// Where a block lies in the store.
@@ -34,9 +66,13 @@ struct Place {
     start: u64,
     rows: usize,
     label_bytes: usize,
+    filled: usize,
+    /// The rows that are older.
+    older: usize,
 }
 
-/// A series of any length, oldest row first, with no gaps. Beyond 16 MiB it lives in a temporary file.
+/// A series of any length, oldest row first, with one row for each step of its calendar. Blank rows at its end
+/// are the future, and no part of it. Beyond 16 MiB it lives in a temporary file.
 ///
 /// ```
 /// use echoform_data::table::{Fill, Options, Table};
@@ -56,65 +92,74 @@ pub struct Table {
     notes: Vec<String>,
     store: RefCell<SpooledTempFile>,
     places: Vec<Place>,
+    rows: usize,
     /// The rows that are not stored yet.
     values: Vec<f64>,
+    lines: Vec<usize>,
+    /// Positions in `values`.
+    filled: Vec<usize>,
     labels: String,
 }
 
 impl Table {
     pub(super) fn new(names: Vec<String>, time_name: Option<String>, clock: Option<Clock>) -> Self {
         let store = RefCell::new(SpooledTempFile::new(IN_MEMORY));
-        let (notes, places, values, labels) = Default::default();
-        Self { names, time_name, clock, notes, store, places, values, labels }
+        let (notes, places, rows, values, lines, filled, labels) = Default::default();
+        Self { names, time_name, clock, notes, store, places, rows, values, lines, filled, labels }
     }
 
-    pub(super) fn push(&mut self, label: &str, values: &[f64]) -> Result<()> {
-        self.values.extend(values);
-        self.labels.extend(label.split(END));
+    pub(super) fn push(&mut self, row: Row) -> Result<()> {
+        self.filled.extend(row.filled.iter().map(|channel| self.values.len() + channel));
+        self.values.extend(row.values);
+        self.lines.push(row.line);
+        self.labels.extend(row.label.split(END));
         self.labels.push(END);
         if 8 * self.values.len() + self.labels.len() >= BLOCK_BYTES { self.flush() } else { Ok(()) }
     }
 
     fn flush(&mut self) -> Result<()> {
         let store = self.store.get_mut();
-        let (start, rows) = (store.stream_position()?, self.values.len() / self.names.len());
-        let parts = [bytemuck::cast_slice(&self.values), self.labels.as_bytes()];
+        let (start, rows) = (store.stream_position()?, self.lines.len());
+        let parts = [
+            cast_slice(&self.values),
+            cast_slice(&self.lines),
+            cast_slice(&self.filled),
+            self.labels.as_bytes(),
+        ];
         parts.iter().try_for_each(|part| store.write_all(part)).map_err(|cause| {
             Error::Table(format!(
                 "the rows cannot be kept in {}: {cause}; set TMPDIR",
                 std::env::temp_dir().display()
             ))
         })?;
-        self.places.extend((rows > 0).then_some(Place { start, rows, label_bytes: self.labels.len() }));
-        self.values.clear();
-        self.labels.clear();
+        let (label_bytes, filled) = (self.labels.len(), self.filled.len());
+        self.places.extend((rows > 0).then_some(Place { start, rows, label_bytes, filled, older: 0 }));
+        (self.values, self.lines, self.filled, self.labels) = Default::default();
         Ok(())
     }
 
-    pub(super) fn finish(mut self, notes: Vec<String>) -> Result<Self> {
+    /// The newest `future` rows are blank.
+    pub(super) fn finish(mut self, notes: Vec<String>, future: usize) -> Result<Self> {
         self.flush()?;
         if self.is_turned() {
             self.places.reverse();
         }
-        self.places.first().ok_or_else(no_data)?;
-        Ok(Self { notes, ..self })
+        for place in &mut self.places {
+            place.older = self.rows;
+            self.rows += place.rows;
+        }
+        let rows = self.rows.checked_sub(future).filter(|&rows| rows > 0).ok_or_else(no_data)?;
+        Ok(Self { notes, rows, ..self })
+    }
+
+    /// Counts the blank rows at the end as rows, for work that answers each row of the file.
+    #[must_use]
+    pub fn with_blank_end(self) -> Self {
+        Self { rows: self.places.iter().map(|place| place.rows).sum(), ..self }
     }
 
     fn is_turned(&self) -> bool {
         self.clock.as_ref().is_some_and(|clock| clock.newest_first)
-    }
-
-    /// Reads all columns of numbers in a file. A [`Reader`] can choose among them, or read another source.
-    ///
-    /// # Errors
-    /// As [`Reader::new`] and [`Reader::into_table`], with the file's name.
-    pub fn read(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
-        let read = || {
-            let reader = Reader::new(File::open(&path)?, options, &[])?;
-            let columns = reader.numeric_columns();
-            reader.into_table(&columns)
-        };
-        read().map_err(|cause| Error::File { path: path.as_ref().into(), cause: Box::new(cause) })
     }
 
     /// The whole series in memory, with one row per channel and one column per step.
@@ -135,6 +180,11 @@ impl Table {
         self.time_name.as_deref()
     }
 
+    /// The time from one row to the next, if the times are understood and regular.
+    pub fn step(&self) -> Option<Step> {
+        self.clock.as_ref()?.step()
+    }
+
     /// What was skipped, turned round or filled in, for the user to see.
     pub fn notes(&self) -> &[String] {
         &self.notes
@@ -142,25 +192,27 @@ impl Table {
 
     /// The number of rows: at least 1.
     pub fn rows(&self) -> usize {
-        self.places.iter().map(|place| place.rows).sum()
+        self.rows
     }
 
     /// All rows, in blocks of about 256 KiB. An item is an error if the temporary file fails.
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Result<Block>> {
-        self.places.iter().map(|place| {
-            let (mut values, mut text) =
-                (vec![0.0; place.rows * self.names.len()], vec![0; place.label_bytes]);
+        self.places.iter().filter(|place| place.older < self.rows).map(|place| {
+            let mut block = Block::empty(self.names.len(), place.rows);
+            let (mut filled, mut text) = (vec![0_usize; place.filled], vec![0; place.label_bytes]);
             let mut store = self.store.borrow_mut();
             store.seek(SeekFrom::Start(place.start))?;
-            store.read_exact(bytemuck::cast_slice_mut(&mut values))?;
+            store.read_exact(cast_slice_mut(block.values.as_mut_slice()))?;
+            store.read_exact(cast_slice_mut(&mut block.lines))?;
+            store.read_exact(cast_slice_mut(&mut filled))?;
             store.read_exact(&mut text)?;
-            let mut labels: Vec<_> =
-                String::from_utf8_lossy(&text).split_terminator(END).map(String::from).collect();
+            filled.into_iter().for_each(|at| block.filled[at] = true);
+            block.labels = String::from_utf8_lossy(&text).split_terminator(END).map(String::from).collect();
             if self.is_turned() {
-                labels.reverse();
-                values = values.rchunks(self.names.len()).flatten().copied().collect();
+                block.reverse();
             }
-            Ok(Block { labels, values: DMatrix::from_vec(self.names.len(), place.rows, values) })
+            block.truncate(place.rows.min(self.rows - place.older));
+            Ok(block)
         })
     }
 
@@ -170,14 +222,15 @@ impl Table {
     /// If the temporary file fails.
     pub fn tail(&self, rows: usize) -> Result<Block> {
         let (rows, mut blocks) = (rows.min(self.rows()), self.blocks());
-        let mut tail =
-            Block { labels: vec![String::new(); rows], values: DMatrix::zeros(self.names.len(), rows) };
+        let mut tail = Block::empty(self.names.len(), rows);
         let mut missing = rows;
         while let Some(mut block) = blocks.next_back().filter(|_| missing > 0).transpose()? {
             let count = missing.min(block.labels.len());
             let first = block.labels.len() - count;
             missing -= count;
             tail.values.columns_mut(missing, count).copy_from(&block.values.columns(first, count));
+            tail.filled.columns_mut(missing, count).copy_from(&block.filled.columns(first, count));
+            tail.lines[missing..][..count].copy_from_slice(&block.lines[first..]);
             tail.labels[missing..][..count].swap_with_slice(&mut block.labels[first..]);
         }
         Ok(tail)

@@ -21,6 +21,9 @@ fn every_way_of_saving_gives_the_same_table() {
         CLEAN.replace("-2", "−２"),
         CLEAN.replacen('\n', "\n,(kg),%\n", 1),
         CLEAN.trim_end().into(),
+        CLEAN.replace("day,a,b", "'day','a','b'\n'days','mV','mV'"),
+        CLEAN.replace("day,a,b", "Price,a,b\nTicker,ABC,ABC\nday,,"),
+        CLEAN.replace(',', " ").replace("day a b", "# a record\n# day a b"),
         german.replace("1234,5", "1.234,5"),
         format!("sep=;\n{german}"),
         format!("\u{feff}{CLEAN}"),
@@ -51,6 +54,18 @@ fn headers_may_be_absent_short_or_numbers() {
 }
 
 #[test]
+fn comments_are_no_header_unless_they_name_every_column() {
+    let table = read("# a record\n#   of (some kind)\n1.5 7 3 9\n2.5 1 4 2\n0.5 3 8 4\n");
+    assert_eq!((table.names()[0].as_str(), table.rows()), ("column 1", 3));
+}
+
+#[test]
+fn a_point_may_group_thousands_in_a_file_with_commas() {
+    assert_refused("t,v\n1,998\n2,1.009\n3,1.002\n", &["line 3", "1.009 or 1009"]);
+    assert_eq!(values(&read("t,v\n101,2.998\n102,1.009\n103,1.002\n")), [2.998, 1.009, 1.002]);
+}
+
+#[test]
 fn a_lone_column_keeps_its_decimal_commas() {
     for text in ["level\n12,5\n7,25\n30,5\n", "12,5\n7,25\n30,5\n4\n", "Title\n\nlevel\n12,5\n7,25\n30,5\n"] {
         assert_eq!(values(&read(text))[..3], [12.5, 7.25, 30.5]);
@@ -61,17 +76,17 @@ fn a_lone_column_keeps_its_decimal_commas() {
 #[test]
 fn an_ambiguity_names_its_place_and_the_option_that_settles_it() {
     let points = "t;v\n1;1.234\n2;2.500\n3;998\n";
-    assert_refused(points, &["line 2, column \"v\"", "--decimal"]);
+    assert_refused(points, &["line 2, column \"v\"", "`decimal`"]);
     let comma = Options::default().decimal(Decimal::Comma);
     assert_eq!(values(&read_with(points, &comma).unwrap()), [1234.0, 2500.0, 998.0]);
 
     let pairs = "12,5\n7,25\n30,5\n";
-    assert_refused(pairs, &["line 1, column 1", "--decimal comma", "--delimiter comma"]);
+    assert_refused(pairs, &["line 1, column 1", "`decimal` to comma", "`delimiter` to comma"]);
     assert_eq!(values(&read_with(pairs, &comma).unwrap()), [12.5, 7.25, 30.5]);
     assert_eq!(read_with(pairs, &Options::default().delimiter(b',')).unwrap().names().len(), 2);
 
-    assert_refused("level\nabout 3\n4\n5\n", &["line 2", "--header"]);
-    assert_refused(b"d\xe9bit\n3\n4\n", &["line 1", "--encoding"]);
+    assert_refused("level\nabout 3\n4\n5\n", &["line 2", "`header`"]);
+    assert_refused(b"d\xe9bit\n3\n4\n", &["line 1", "`encoding`"]);
     let latin = Options::default().encoding(Encoding::for_label(b"latin1").unwrap());
     assert_eq!(read_with(b"d\xe9bit\n3\n4\n", &latin).unwrap().names(), ["débit"]);
 }

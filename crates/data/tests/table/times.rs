@@ -1,6 +1,6 @@
 use echoform_data::table::Options;
 
-use crate::{assert_refused, read, read_with, values};
+use crate::{assert_refused, lines, noise, read, read_with, values};
 
 fn table_of(labels: &[&str]) -> String {
     labels
@@ -12,7 +12,7 @@ fn table_of(labels: &[&str]) -> String {
 #[test]
 fn regular_times_are_continued_in_their_own_style() {
     // The last of each is the continuation.
-    let runs: [&[&str]; 23] = [
+    let runs: [&[&str]; 26] = [
         &["2023-10", "2023-11", "2023-12", "2024-01"],
         &["2023-11-30", "2023-12-31", "2024-01-31", "2024-02-29"],
         &["2024-01-01", "2024-01-29", "2024-02-26", "2024-03-25"],
@@ -41,6 +41,9 @@ fn regular_times_are_continued_in_their_own_style() {
             "2024-01-01T00:00:00.900Z",
             "2024-01-01T00:00:01.000Z",
         ],
+        &["10.2023", "11.2023", "12.2023", "01.2024", "02.2024"],
+        &["2024-01-20 23:00", "2024-01-20 24:00", "2024-01-21 01:00", "2024-01-21 02:00"],
+        &["2024-10-27 01:00", "2024-10-27 02:00", "2024-10-27 02:00", "2024-10-27 03:00", "2024-10-27 04:00"],
         &["23:00", "23:30", "00:00", "00:30"],
         &["1998", "1999", "2000", "2001"],
         &["0.1", "0.2", "0.3", "0.4"],
@@ -67,7 +70,8 @@ fn a_time_may_be_spread_over_columns() {
 #[test]
 fn other_labels_are_kept_but_not_continued() {
     for labels in [
-        ["spring", "summer", "autumn", "winter", "spring", "summer"],
+        ["FY8/9", "FY9/10", "FY10/11", "FY11/12", "FY12/13", "FY13/14"],
+        ["Sep", "Oct", "Nov", "Dec", "Jan", "Feb"],
         ["0", "1", "2.6", "3.1", "7.7", "8.05"],
     ] {
         let table = read(table_of(&labels));
@@ -86,16 +90,69 @@ fn a_first_column_of_measurements_is_no_time() {
 #[test]
 fn doubtful_and_disordered_times_are_refused() {
     let doubtful = table_of(&["01/02/2024", "01/03/2024", "01/04/2024"]);
-    assert_refused(&doubtful, &["line 2, column \"time\"", "--date-format"]);
+    assert_refused(&doubtful, &["line 2, column \"time\"", "`date_format`"]);
     let options = Options::default().date_format("%d/%m/%Y");
     assert_eq!(read_with(&doubtful, &options).unwrap().future(1), Some(vec!["01/05/2024".into()]));
 
     let repeated = table_of(&["2024-01", "2024-02", "2024-02", "2024-03"]);
-    assert_refused(&repeated, &["line 4", "repeats", "--time none"]);
+    assert_refused(&repeated, &["line 4", "repeats"]);
     assert_eq!(read_with(&repeated, &Options::default().time("none")).unwrap().rows(), 4);
     assert_refused(table_of(&["2024-02", "2024-03", "2024-04", "2024-01"]), &["line 5", "out of order"]);
     assert_refused(
         table_of(&["2024-02-27", "2024-02-28", "2024-02-29", "2024-02-30"]),
         &["line 5", "not a time"],
     );
+}
+
+#[test]
+fn parts_of_the_calendar_make_one_time_whichever_way_the_rows_run() {
+    let hourly = |row: usize| (30 + row / 24, row % 24);
+    let tables: [(_, _, &dyn Fn(usize) -> String, _); 8] = [
+        ("yr,mo,v", None, &|row| format!("{},{}", 2020 + row / 12, row % 12 + 1), "2024-01"),
+        ("", None, &|row| format!("{},{}", 2020 + row / 12, row % 12 + 1), "2024-01"),
+        ("an,trim,v", Some("an,trim"), &|row| format!("{},{}", 2020 + row / 4, row % 4 + 1), "2032 Q1"),
+        ("week,year,v", Some("week,year"), &|row| format!("{},2020", row + 1), "2020-W49"),
+        (
+            "No,year,month,day,hour,v",
+            None,
+            &|row| format!("{row},2024,3,{},{}", hourly(row).0, hourly(row).1),
+            "2024-04-01 00:00",
+        ),
+        (
+            "#YY,MM,DD,hh,mm,v",
+            None,
+            &|row| format!("2024,03,{},{},30", hourly(row).0, hourly(row).1),
+            "2024-04-01 00:30",
+        ),
+        (
+            "instant,dteday,hr,v",
+            None,
+            &|row| format!("{row},2024-03-{},{}", hourly(row).0, hourly(row).1 + 1),
+            "2024-04-01 01:00",
+        ),
+        ("updated,TIME_PERIOD,v", None, &|row| format!("25/09/24 23:00:00,{}", 1950 + row), "1998"),
+    ];
+    for (header, time, cells, next) in tables {
+        let rows: Vec<_> = (0..48).map(|row| format!("{},{}", cells(row), noise(row))).collect();
+        for text in [lines(header, rows.clone()), lines(header, rows.into_iter().rev())] {
+            let table = read_with(&text, &time.into_iter().fold(Options::default(), Options::time)).unwrap();
+            assert_eq!(
+                (table.future(1), values(&table)),
+                (Some(vec![next.into()]), (0..48).map(noise).collect()),
+                "{text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn labels_are_ordered_or_refused() {
+    assert_eq!(values(&read(table_of(&["wk 11", "wk 10", "wk 9", "wk 8"]))), [1.0, 8.0, 3.0, 5.0]);
+    assert_eq!(values(&read(table_of(&["Feb", "Jan", "Dec", "Nov", "Oct"]))), [9.0, 1.0, 8.0, 3.0, 5.0]);
+    for labels in [["spring", "summer", "autumn", "winter"], ["H2 2021", "H1 2021", "H2 2020", "H1 2020"]] {
+        assert_refused(table_of(&labels), &["line 2", "order is unknown", "starts with its oldest"]);
+    }
+    assert_refused(table_of(&["3", "1", "4", "0", "2", "5"]), &["out of order", "sort the rows"]);
+    let twice = ["2024-10-26 01:00", "2024-10-26 02:00", "2024-10-26 02:00", "2024-10-26 03:00"];
+    assert_refused(table_of(&twice), &["line 4", "repeats"]);
 }

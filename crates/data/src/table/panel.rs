@@ -1,0 +1,101 @@
+//! Tables that hold several series: one after another, interleaved, or each in a row.
+
+use std::collections::HashSet;
+
+use super::cell::{Kind, is_among};
+use super::counter::{ROWS, are_whole, numbers};
+use super::layout::Layout;
+use super::records::Record;
+use super::stamp::YEARS;
+use super::{mostly, share};
+use crate::Error;
+
+/// The most columns that are tried as identifiers.
+const CANDIDATES: usize = 12;
+/// Fewer values in a row are no series.
+pub(super) const SHORTEST: usize = 8;
+
+/// The number of different rows, if only these columns are looked at.
+pub(super) fn distinct(body: &[Record], columns: &[usize]) -> usize {
+    let key = |row| Vec::from_iter(columns.iter().map(|&column| Record::cell(row, column)));
+    body.iter().map(key).collect::<HashSet<_>>().len()
+}
+
+/// The fewest columns that tell apart the rows on which the `known` ones repeat, or none.
+pub(super) fn identifiers(layout: &Layout, body: &[Record], known: &[usize]) -> Vec<usize> {
+    let times = distinct(body, known);
+    if 5 * times > 4 * body.len() {
+        return Vec::new();
+    }
+    let is_number = |column: usize| layout.kinds[column] == Kind::Number;
+    let is_code = |&column: &usize| {
+        !known.contains(&column)
+            && (!is_number(column) || are_whole(&numbers(body.iter().take(ROWS), column)))
+    };
+    let counted = (0..layout.width)
+        .filter(is_code)
+        .map(|column| (is_number(column), distinct(body, &[column]), column));
+    let mut candidates: Vec<_> =
+        counted.filter(|&(_, count, _)| count > 1 && 2 * count <= body.len()).collect();
+    candidates.sort_unstable();
+    let mut key: Vec<_> = candidates.iter().take(CANDIDATES).map(|candidate| candidate.2).collect();
+    let suffice = |key: &[usize]| distinct(body, &[known, key].concat()) == body.len();
+    if !suffice(&key) {
+        return Vec::new();
+    }
+    for at in (0..key.len()).rev() {
+        if suffice(&[&key[..at], &key[at + 1..]].concat()) {
+            key.remove(at);
+        }
+    }
+    key.sort_unstable();
+    // Whole measurements also tell rows apart, but leave most pairs of series and time empty.
+    let by_chance =
+        key.iter().any(|&column| is_number(column)) && distinct(body, &key) * times > 2 * body.len();
+    if by_chance { Vec::new() } else { key }
+}
+
+/// Where no time shows it: the first column of names that divides the rows into blocks, or takes turns.
+pub(super) fn divider(layout: &Layout, body: &[Record], taken: &[usize]) -> Option<usize> {
+    let is_id =
+        |name: &str| name.rsplit(['_', ' ']).next().is_some_and(|last| is_among(last, &["id", "series"]));
+    let is_names = |&column: &usize| layout.kinds[column] == Kind::Text || is_id(&layout.names[column]);
+    (0..layout.width).filter(|column| is_names(column) && !taken.contains(column)).find(|&column| {
+        let mut cells: Vec<_> = body.iter().map(|row| row.cell(column)).collect();
+        let count = distinct(body, &[column]);
+        let takes_turns = cells.iter().zip(&cells[count..]).all(|(one, other)| one == other);
+        cells.dedup();
+        count > 1 && 3 * count <= body.len() && !cells.contains(&"") && (takes_turns || cells.len() == count)
+    })
+}
+
+/// The refusal of a table whose series these columns tell apart. `row` belongs to one of them.
+pub(super) fn several_series(layout: &Layout, row: &Record, columns: &[usize]) -> Error {
+    let conditions = columns
+        .iter()
+        .map(|&column| format!("{:?}", format!("{}={}", layout.names[column], row.cell(column))));
+    Error::Panel { columns: layout.names_of(columns) }.or_set(
+        "only",
+        &Vec::from_iter(conditions).join(","),
+        "for one of them",
+    )
+}
+
+/// The refusal of a table with no times down its rows, if they seem to run across its columns.
+pub(super) fn series_in_rows(layout: &Layout, body: &[Record], labelled: bool) -> Option<Error> {
+    let columns: Vec<_> = (0..layout.width).filter(|&column| layout.kinds[column] == Kind::Number).collect();
+    let names = || columns.iter().map(|&column| layout.names[column].as_str());
+    let is_date =
+        |name: &str| Kind::of(name) == Kind::Time || name.parse().is_ok_and(|year| YEARS.contains(&year));
+    let dated = names().filter(|name| is_date(name)).count() > 2;
+    // So are the names of a table with no header.
+    let numbered = columns.len() >= SHORTEST
+        && share(names(), |name| name.contains(|letter: char| letter.is_ascii_digit())) > 0.8;
+    let named_rows = labelled && mostly(body, |row| !row.cell(0).is_empty());
+    (dated || numbered && (named_rows || columns.len() > body.len())).then(|| {
+        let [first, last] =
+            [columns[0], columns[columns.len() - 1]].map(|column| crate::quote(&layout.names[column]));
+        Error::new(format!("the series lie in rows, with their steps in the columns {first} to {last}"))
+            .or_edit("transpose the table, so that each series is a column")
+    })
+}

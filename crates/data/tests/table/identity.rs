@@ -1,0 +1,109 @@
+use echoform_data::Error;
+use echoform_data::table::{Options, Reader};
+
+use crate::{assert_refused, lines, noise, read, read_with, values};
+
+#[test]
+fn a_panel_is_refused_with_the_columns_that_identify_its_series() {
+    type Cells = fn(usize, usize) -> String;
+    let panels: [(_, Cells, &[_], &[_]); 6] = [
+        (
+            "unique_id,ds,v",
+            |series, step| format!("S{series},2020-{:02}-01", step + 1),
+            &["unique_id"],
+            &["unique_id=S1"],
+        ),
+        ("store,week,v", |series, step| format!("{series},{}", step + 1), &["store"], &["store=1"]),
+        (
+            "row,year,land,v",
+            |series, step| format!("{},{},L{series}", 12 * series + step, 2000 + step),
+            &["land"],
+            &["land=L1"],
+        ),
+        ("run,t,v", |series, step| format!("{series},{}", step as f64 / 4.0), &["run"], &["run=1"]),
+        ("store,v", |series, _| format!("S{series}"), &["store"], &["store=S1"]),
+        (
+            "date,town,land,item,v",
+            |series, step| format!("2020-01-{},T{},L{},{}", step + 11, series / 2, series / 4, series % 2),
+            &["town", "item"],
+            &["town=T0", "item=1"],
+        ),
+    ];
+    for (header, cells, columns, only) in panels {
+        for place in [|row: usize| (row / 12, row % 12), |row: usize| (row % 6, row / 6)] {
+            let row = |(series, step): (usize, usize)| {
+                format!("{},{}", cells(series, step), noise(12 * series + step))
+            };
+            let text = lines(header, (0..72).map(place).map(row));
+            let error = read_with(&text, &Options::default()).unwrap_err();
+            assert!(
+                matches!(error.root(), Error::Panel { columns: found } if found == columns),
+                "{error} in {text}"
+            );
+            let one =
+                read_with(&text, &Options::default().only(only.iter().map(|&text| text.into()).collect()));
+            assert!(values(&one.unwrap()).into_iter().eq((12..24).map(noise)), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_second_series_beyond_the_sample_is_found_too() {
+    let text = lines(
+        "meter,t,v",
+        (0..100_020).map(|row| format!("M{},{},{}", row / 100_010, row % 100_010, row % 7)),
+    );
+    assert_refused(&text, &["several series, which \"meter\""]);
+    assert_eq!(read_with(&text, &Options::default().only(vec!["meter=M1".into()])).unwrap().rows(), 10);
+}
+
+#[test]
+fn series_in_rows_are_refused() {
+    let row =
+        |series: usize| Vec::from_iter((0..10).map(|step| noise(10 * series + step).to_string())).join(",");
+    let names = |name: fn(usize) -> String| format!("name,{}", Vec::from_iter((0..10).map(name)).join(","));
+    let headers = [
+        names(|at| format!("{}", 2000 + at)),
+        names(|at| format!("1/{}/20", 20 + at)),
+        names(|at| format!("V{at}")),
+        String::new(),
+    ];
+    for header in headers {
+        assert_refused(
+            lines(&header, (0..30).map(|series| format!("M{series},{}", row(series)))),
+            &["lie in rows", "transpose"],
+        );
+    }
+    assert_refused(lines("", (0..4).map(row)), &["lie in rows"]);
+    assert_eq!(read(lines("", (0..30).map(row))).names().len(), 10);
+}
+
+fn inputs(header: &str, cells: fn(usize) -> String) -> Result<Vec<String>, Error> {
+    let text = lines(header, (0..72).map(|row| format!("{},{}", cells(row), noise(row))));
+    let mut reader = Reader::new(text.as_bytes(), &Options::default(), &["y".into()])?;
+    let columns = reader.input_columns(&[reader.column("y")?])?;
+    columns.into_iter().map(|column| reader.name(column)).collect()
+}
+
+#[test]
+fn counters_and_timestamps_are_no_inputs_but_hours_flags_and_sweeps_are() {
+    let logged = |row: usize| {
+        format!("{row},{},{},{},{}", noise(row + 9), 1000 + 5 * row, 1_700_000_000 + row * row, row % 5 == 1)
+    };
+    assert_eq!(inputs("t,wind,ticket,logged,open,y", logged).unwrap(), ["wind", "open"]);
+    assert_eq!(
+        inputs("hour,temp,y", |row| format!("{},{}", row % 24, noise(row + 9))).unwrap(),
+        ["hour", "temp"]
+    );
+    assert_eq!(inputs("voltage,y", |row| format!("{}", row as f64 / 20.0)).unwrap(), ["voltage"]);
+    assert!(inputs("time (s),y", |row| format!("{}", row as f64 / 20.0)).unwrap().is_empty());
+    let doubt =
+        inputs("voltage,temp,y", |row| format!("{},{}", row as f64 / 20.0, noise(row + 9))).unwrap_err();
+    assert!(doubt.to_string().contains("may be the time or an input"), "{doubt}");
+}
+
+#[test]
+fn true_and_false_are_one_and_zero() {
+    assert_eq!(values(&read("t,on\n1,TRUE\n2,False\n3,true\n")), [1.0, 0.0, 1.0]);
+    assert_eq!(read("true,guess\n1.5,2\n7,3\n2,4.5\n").names(), ["true", "guess"]);
+}
