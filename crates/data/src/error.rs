@@ -29,7 +29,7 @@ pub enum Error {
     #[error("{0}")]
     Table(String),
     /// A table that was read as one series holds several.
-    #[error("the table holds several series, which {} tells apart", quoted(columns))]
+    #[error("the table holds several series, told apart by {}", quoted(columns))]
     Panel {
         /// The names of the columns whose values together identify a series.
         columns: Vec<String>,

@@ -41,7 +41,13 @@ impl Clock {
     pub fn find(labels: &[&str], format: Option<&str>) -> Option<Self> {
         let readings =
             Style::candidates(labels, format).into_iter().map(|style| Self::reading(style, labels));
-        let mut readings: Vec<_> = readings.filter(|reading| 2 * reading.1.len() > labels.len()).collect();
+        // Numbers are taken for dates only where a calendar explains their uneven steps.
+        let is_apt = |clock: &Self| {
+            !matches!(clock.style, Style::Serial { .. })
+                || matches!(clock.cadence, Some(Cadence::Open(_) | Cadence::Months { .. }))
+        };
+        let mut readings: Vec<_> =
+            readings.filter(|reading| 2 * reading.1.len() > labels.len() && is_apt(&reading.0)).collect();
         let merit =
             |(clock, moments): &(Self, Vec<Moment>)| (moments.len() as f64, clock.order, clock.regularity);
         readings

@@ -12,7 +12,7 @@ use super::cell::{Kind, is_missing};
 use super::clock::{Clock, Move};
 use super::counter::{Count, ROWS, are_stamps, differences, even_step, goes_round, is_counter, numbers};
 use super::fill::{Filler, Row};
-use super::panel::{divider, identifiers, series_in_rows, several_series};
+use super::panel::{SHORTEST, divider, identifiers, series_in_rows, several_series};
 use super::records::Record;
 use super::rows::{Rows, Sample};
 use super::store::Table;
@@ -113,7 +113,10 @@ impl<'a> Reader<'a> {
             divider(layout, body, &[taken, &time].concat())
                 .map(|column| several_series(layout, &body[0], &[column]))
         };
-        let error = series_in_rows(layout, body, labelled || layout.kinds[0] == Kind::Text).or_else(|| {
+        // To ask for many columns by name is to say that they are channels.
+        let across = series_in_rows(layout, body, labelled || layout.kinds[0] == Kind::Text)
+            .filter(|_| taken.len() < SHORTEST);
+        let error = across.or_else(|| {
             blocks().map(|error| {
                 error.or_set("time", "none", "if the rows are really one series, from its oldest")
             })
@@ -181,7 +184,12 @@ impl<'a> Reader<'a> {
                 && !is_calendar_part(layout, body, column)
         };
         let (measurements, others): (Vec<_>, Vec<_>) = self.values().partition(measures);
-        if measurements.is_empty() { others } else { measurements }
+        let is_unnamed = |&column: &usize| {
+            Count::of(layout, column) == Count::Unknown
+                || layout.width == 1
+                || !is_counter(layout, body, column)
+        };
+        if measurements.is_empty() { others.into_iter().filter(is_unnamed).collect() } else { measurements }
     }
 
     /// The positions of the columns from which `targets` can be learnt: the measurements, the flags, and the parts of
@@ -299,7 +307,7 @@ impl<'a> Reader<'a> {
             return Err(error
                 .on(self.rows.sample.body[0].line)
                 .or_set("delimiter", "", "")
-                .or_set("time", "", ""));
+                .or_set("columns", "", ""));
         }
         let time = self.time_name();
         let clock = time.as_ref().filter(|_| !self.live).map(|name| self.clock(name)).transpose()?;
@@ -330,8 +338,9 @@ impl<'a> Reader<'a> {
         }
         let clock = clock?;
         let remarks = [
+            clock.cyclic.then_some("come round again, so a missing row would go unseen"),
             clock.newest_first.then_some("run from the newest, so the rows are turned round"),
-            (clock.cadence.is_none() && rows.len() > 1)
+            (clock.cadence.is_none() && !clock.cyclic && rows.len() > 1)
                 .then_some("show no even step, so each row counts as one"),
         ];
         self.rows

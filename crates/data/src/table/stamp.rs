@@ -10,6 +10,9 @@ use super::Decimal;
 pub(super) const DAY: f64 = 86_400.0;
 /// The numbers that may be years where nothing else says so.
 pub(super) const YEARS: std::ops::Range<i16> = 1800..2200;
+/// The unit, the epoch and the usual values of a spreadsheet's days, and of Unix times.
+const SERIALS: [(f64, f64, std::ops::Range<f64>); 3] =
+    [(DAY, 25_569.0, 2e4..6e4), (1.0, 0.0, 3e8..3e9), (1e-3, 0.0, 3e11..3e12)];
 const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 
 /// `%q` is the quarter. The empty pattern is for a time of day alone.
@@ -65,6 +68,12 @@ pub(super) enum Style {
         time: String,
         places: usize,
     },
+    /// Numbers that stand for dates: so many seconds each, from the number that 1970 has.
+    Serial {
+        unit: f64,
+        epoch: f64,
+        places: usize,
+    },
     /// Labels such as `FY19/20` or `March`, which have an order but no distance.
     Ordinal,
 }
@@ -103,7 +112,10 @@ impl Style {
         let decimal = if commas { Decimal::Comma } else { Decimal::Point };
         let scientific = labels.iter().take(1000).any(|label| label.contains(['e', 'E']));
         let number = Self::Number { decimal, places: if scientific { usize::MAX } else { places } };
-        styles.into_iter().map(|pair| pair.1).chain(given.is_none().then_some(number)).collect()
+        let first = labels.first().and_then(|label| label.parse().ok()).unwrap_or(0.0);
+        let serials = SERIALS.into_iter().filter(|serial| serial.2.contains(&first));
+        let numbers = serials.map(|(unit, epoch, _)| Self::Serial { unit, epoch, places }).chain([number]);
+        styles.into_iter().map(|pair| pair.1).chain(numbers.filter(|_| given.is_none())).collect()
     }
 
     fn reproduces(&self, label: &str) -> bool {
@@ -111,7 +123,7 @@ impl Style {
     }
 
     pub fn is_calendar(&self) -> bool {
-        matches!(self, Self::Calendar { .. })
+        matches!(self, Self::Calendar { .. } | Self::Serial { .. })
     }
 
     pub fn is_time_of_day(&self) -> bool {
@@ -123,6 +135,10 @@ impl Style {
         let (date, time) = match self {
             Self::Number { decimal, .. } => {
                 return decimal.read(label).filter(|at| at.is_finite()).map(|at| Moment { at, offset: 0 });
+            }
+            Self::Serial { unit, epoch, .. } => {
+                let at = ((label.parse::<f64>().ok()? - epoch) * unit).round();
+                return (at.abs() < 1e11).then_some(Moment { at, offset: 0 });
             }
             Self::Ordinal => return rank(label).map(|at| Moment { at, offset: 0 }),
             Self::Calendar { date, time, .. } => (date, time),
@@ -148,6 +164,9 @@ impl Style {
                 let tidy: f64 = format!("{:.12e}", moment.at).parse().ok()?;
                 let text = if places > 12 { tidy.to_string() } else { format!("{:.places$}", moment.at) };
                 Some(if decimal == Decimal::Comma { text.replace('.', ",") } else { text })
+            }
+            &Self::Serial { unit, epoch, places } => {
+                Some(format!("{:.1$}", moment.at / unit + epoch, places.min(12)))
             }
             Self::Ordinal => None,
             Self::Calendar { date, time, places } => {

@@ -53,7 +53,7 @@ fn a_second_series_beyond_the_sample_is_found_too() {
         "meter,t,v",
         (0..100_020).map(|row| format!("M{},{},{}", row / 100_010, row % 100_010, row % 7)),
     );
-    assert_refused(&text, &["several series, which \"meter\""]);
+    assert_refused(&text, &["several series, told apart by \"meter\""]);
     assert_eq!(read_with(&text, &Options::default().only(vec!["meter=M1".into()])).unwrap().rows(), 10);
 }
 
@@ -75,6 +75,8 @@ fn series_in_rows_are_refused() {
         );
     }
     assert_refused(lines("", (0..4).map(row)), &["lie in rows"]);
+    let wanted: Vec<_> = (0..10).map(|at| format!("V{at}")).collect();
+    assert!(Reader::new(lines(&wanted.join(","), [row(0)]).as_bytes(), &Options::default(), &wanted).is_ok());
     assert_eq!(read(lines("", (0..30).map(row))).names().len(), 10);
 }
 
