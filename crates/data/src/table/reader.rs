@@ -257,7 +257,8 @@ impl<'a> Reader<'a> {
     /// that [`Options::fill`] does not cover. [`Error::Panel`] if the table holds several series.
     pub fn into_table(mut self, columns: &[usize]) -> Result<Table> {
         let mut filler = self.filler(columns)?;
-        let mut table = Table::new(self.names(columns)?, self.time_name(), filler.clock.clone());
+        let mut table =
+            Table::new(self.names(columns)?, self.time_name(), filler.clock.clone(), self.options.fill);
         self.drain::<Error>(columns, &mut filler, &mut |row, _| table.push(row))?;
         let (future, mut notes) = (filler.take_future()?, self.rows.notes);
         notes.extend(filler.tally.notes(self.options.fill));
@@ -301,8 +302,8 @@ impl<'a> Reader<'a> {
         let width = self.rows.sample.layout.width;
         if columns.is_empty() || columns.iter().any(|&column| column >= width) {
             let error = Error::new(format!(
-                "there is no column of numbers to read among {}",
-                quoted(&self.others(&[]))
+                "there is no column of measurements among {}",
+                quoted(&self.rows.sample.layout.names)
             ));
             return Err(error
                 .on(self.rows.sample.body[0].line)

@@ -9,7 +9,7 @@ use tempfile::SpooledTempFile;
 
 use super::cadence::Step;
 use super::clock::Clock;
-use super::fill::Row;
+use super::fill::{Fill, Row};
 use super::header::no_data;
 use crate::{Error, Result};
 
@@ -28,19 +28,23 @@ pub struct Block {
     pub values: DMatrix<f64>,
     /// Each row's line in the file, from 1, or 0 if the file lacks the row.
     pub lines: Vec<usize>,
-    /// Which of the values were made up by a [`Fill`](super::Fill).
+    /// Which of the values were made up by a [`Fill`].
     pub filled: DMatrix<bool>,
+    fill: Option<Fill>,
 }
 
 impl Block {
-    /// The values that a model may train on, with NaN in place of the filled ones.
+    /// The values that a model may train on, with NaN in place of the guessed ones. [`Fill::Zero`] is no guess: it
+    /// states that a missing row means none.
     pub fn observed(&self) -> DMatrix<f64> {
-        self.values.zip_map(&self.filled, |value, filled| if filled { f64::NAN } else { value })
+        let guesses = self.fill != Some(Fill::Zero);
+        self.values.zip_map(&self.filled, |value, filled| if filled && guesses { f64::NAN } else { value })
     }
 
-    fn empty(channels: usize, rows: usize) -> Self {
+    fn empty(table: &Table, rows: usize) -> Self {
+        let channels = table.names.len();
         let (values, filled) = (DMatrix::zeros(channels, rows), DMatrix::from_element(channels, rows, false));
-        Self { labels: vec![String::new(); rows], values, lines: vec![0; rows], filled }
+        Self { labels: vec![String::new(); rows], values, lines: vec![0; rows], filled, fill: table.fill }
     }
 
     fn reverse(&mut self) {
@@ -89,6 +93,7 @@ pub struct Table {
     names: Vec<String>,
     time_name: Option<String>,
     clock: Option<Clock>,
+    fill: Option<Fill>,
     notes: Vec<String>,
     store: RefCell<SpooledTempFile>,
     places: Vec<Place>,
@@ -102,10 +107,15 @@ pub struct Table {
 }
 
 impl Table {
-    pub(super) fn new(names: Vec<String>, time_name: Option<String>, clock: Option<Clock>) -> Self {
+    pub(super) fn new(
+        names: Vec<String>,
+        time_name: Option<String>,
+        clock: Option<Clock>,
+        fill: Option<Fill>,
+    ) -> Self {
         let store = RefCell::new(SpooledTempFile::new(IN_MEMORY));
         let (notes, places, rows, values, lines, filled, labels) = Default::default();
-        Self { names, time_name, clock, notes, store, places, rows, values, lines, filled, labels }
+        Self { names, time_name, clock, fill, notes, store, places, rows, values, lines, filled, labels }
     }
 
     pub(super) fn push(&mut self, row: Row) -> Result<()> {
@@ -198,7 +208,7 @@ impl Table {
     /// All rows, in blocks of about 256 KiB. An item is an error if the temporary file fails.
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Result<Block>> {
         self.places.iter().filter(|place| place.older < self.rows).map(|place| {
-            let mut block = Block::empty(self.names.len(), place.rows);
+            let mut block = Block::empty(self, place.rows);
             let (mut filled, mut text) = (vec![0_usize; place.filled], vec![0; place.label_bytes]);
             let mut store = self.store.borrow_mut();
             store.seek(SeekFrom::Start(place.start))?;
@@ -222,7 +232,7 @@ impl Table {
     /// If the temporary file fails.
     pub fn tail(&self, rows: usize) -> Result<Block> {
         let (rows, mut blocks) = (rows.min(self.rows()), self.blocks());
-        let mut tail = Block::empty(self.names.len(), rows);
+        let mut tail = Block::empty(self, rows);
         let mut missing = rows;
         while let Some(mut block) = blocks.next_back().filter(|_| missing > 0).transpose()? {
             let count = missing.min(block.labels.len());

@@ -37,8 +37,9 @@ fn each_fill_does_what_it_says_whichever_way_the_file_runs() {
                 "{fill:?}"
             );
             assert!(fill == Fill::Drop || table.tail(3).unwrap().labels[0] == "2024-04");
+            let known = if fill == Fill::Zero { expected } else { &[2.0, 8.0, 6.0] };
             let observed = table.tail(6).unwrap().observed();
-            assert!(observed.iter().filter(|value| !value.is_nan()).eq(&[2.0, 8.0, 6.0]), "{fill:?}");
+            assert!(observed.iter().filter(|value| !value.is_nan()).eq(known), "{fill:?}");
             assert_eq!(table.future(1).unwrap(), ["2024-07"]);
         }
     }
