@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::history::check_horizon;
 use super::member::Member;
-use super::model::Channel;
+use super::model::SeriesModel;
+use super::selection::{Channel, Method};
 use super::smoother::Smoother;
-use super::{Method, SeriesModel, Treatment, check_horizon};
+use super::treatment::Treatment;
 use crate::Result;
 use crate::error::{check_size, require};
 use crate::esn::ForecasterFile;

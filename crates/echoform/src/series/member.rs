@@ -2,21 +2,24 @@
 
 use echoform_reservoir::random::sub_seed;
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
-use super::smoother::{Parts, Run, Smoother, Warp};
-use super::{Series, Treatment, channel, mean};
+use super::history::channel;
+use super::smoother::{Decomposition, Filter, Smoother, Warp};
+use super::treatment::Treatment;
+use crate::input::Series;
+use crate::stats::mean;
+use crate::validation::try_each;
 use crate::{Error, EsnSpec, Forecaster, Result};
 
 /// What is known of a channel before anything is fitted.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Traits {
+pub(super) struct Structure {
     pub season: Option<usize>,
     pub warp: Warp,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Recipe {
+pub(super) struct MemberSpec {
     pub treatment: Treatment,
     /// A channel that does not allow it takes the strongest that it does.
     pub warp: Warp,
@@ -34,29 +37,24 @@ pub(super) struct Member {
 
 /// A member's forecast, and the mean distance of its reservoirs' from that.
 #[derive(Debug, Clone)]
-pub(super) struct Guess {
+pub(super) struct Prediction {
     pub values: DMatrix<f64>,
     pub scatter: DMatrix<f64>,
 }
 
-impl Recipe {
-    pub fn fit(&self, series: Series, traits: &[Traits]) -> Result<Member> {
-        let smoother = |(row, traits): (usize, &Traits)| {
-            self.treatment.fit(&channel(series, row), self.warp.min(traits.warp), traits.season)
+impl MemberSpec {
+    pub fn fit(&self, series: Series, structures: &[Structure]) -> Result<Member> {
+        let smoother = |(row, structures): (usize, &Structure)| {
+            self.treatment.fit(&channel(series, row), self.warp.min(structures.warp), structures.season)
         };
-        let smoothers = traits.iter().enumerate().map(smoother).collect();
+        let smoothers = structures.iter().enumerate().map(smoother).collect::<Result<_>>()?;
         let mut member = Member { treatment: self.treatment, smoothers, reservoirs: Vec::new() };
         if let Some((spec, count)) = &self.reservoirs {
             let residuals = member.residuals(series)?;
             // The first is the reservoir that was tuned.
             let seed = |draw| if draw == 0 { spec.seed } else { sub_seed(spec.seed, "ensemble", draw) };
-            let fit = |draw| spec.clone().seed(seed(draw)).fit_forecaster(&residuals);
-            member.reservoirs = (0..*count)
-                .into_par_iter()
-                .map(fit)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .collect::<Result<_>>()?;
+            let specs: Vec<_> = (0..*count).map(|draw| spec.clone().seed(seed(draw))).collect();
+            member.reservoirs = try_each(&specs, |spec| spec.fit_forecaster(&residuals))?;
         }
         Ok(member)
     }
@@ -69,9 +67,9 @@ impl Member {
 
     /// The residuals up to the last origin, and by channel the state at each origin. The start of the filter
     /// is worked out from the steps before the first.
-    fn filter(&self, series: Series, origins: &[usize]) -> Result<(DMatrix<f64>, Vec<Vec<Run>>)> {
+    fn filter(&self, series: Series, origins: &[usize]) -> Result<(DMatrix<f64>, Vec<Vec<Filter>>)> {
         let steps = origins[origins.len() - 1];
-        let (mut residuals, mut runs) = (DMatrix::zeros(series.nrows(), steps), Vec::new());
+        let (mut residuals, mut filters) = (DMatrix::zeros(series.nrows(), steps), Vec::new());
         for (row, smoother) in self.smoothers.iter().enumerate() {
             let warped: Vec<_> =
                 series.row(row).iter().take(steps).map(|&value| smoother.warp.apply(value)).collect();
@@ -84,30 +82,30 @@ impl Member {
                 });
             }
             let (mut run, mut seen) =
-                (smoother.start(&Parts::new(&warped[..origins[0]], smoother.period)), 0);
+                (smoother.start(&Decomposition::new(&warped[..origins[0]], smoother.period)), 0);
             let run_to = |&origin: &usize| {
                 (std::mem::replace(&mut seen, origin)..origin)
                     .for_each(|step| residuals[(row, step)] = run.observe(warped[step]));
                 run.clone()
             };
-            runs.push(origins.iter().map(run_to).collect());
+            filters.push(origins.iter().map(run_to).collect());
         }
-        Ok((residuals, runs))
+        Ok((residuals, filters))
     }
 
     /// The forecast from each of the ascending `origins`: the median over the reservoirs that stay in range.
-    pub fn guesses(&self, series: Series, origins: &[usize], horizon: usize) -> Result<Vec<Guess>> {
-        let (residuals, runs) = self.filter(series, origins)?;
+    pub fn predict(&self, series: Series, origins: &[usize], horizon: usize) -> Result<Vec<Prediction>> {
+        let (residuals, filters) = self.filter(series, origins)?;
         let run = |model: &Forecaster| model.backtest(&residuals, origins.iter().copied(), horizon);
         let futures = self.reservoirs.iter().map(run).collect::<Result<Vec<_>>>()?;
-        let guess = |index: usize| {
+        let prediction = |index: usize| {
             let futures: Vec<_> = futures.iter().filter_map(|futures| futures[index].as_ref().ok()).collect();
-            let mut guess = Guess {
-                values: DMatrix::zeros(runs.len(), horizon),
-                scatter: DMatrix::zeros(runs.len(), horizon),
+            let mut prediction = Prediction {
+                values: DMatrix::zeros(filters.len(), horizon),
+                scatter: DMatrix::zeros(filters.len(), horizon),
             };
-            for (row, runs) in runs.iter().enumerate() {
-                let mut runs = vec![runs[index].clone(); futures.len().max(1)];
+            for (row, filters) in filters.iter().enumerate() {
+                let mut filters = vec![filters[index].clone(); futures.len().max(1)];
                 let past = residuals.row(row);
                 let usual = if self.reservoirs.is_empty() {
                     0.0
@@ -119,30 +117,40 @@ impl Member {
                     let residual =
                         |draw: usize| futures.get(draw).map_or(usual, |future| future[(row, step)]);
                     values.clear();
-                    values.extend(runs.iter_mut().enumerate().map(|(draw, run)| run.produce(residual(draw))));
+                    values.extend(
+                        filters.iter_mut().enumerate().map(|(draw, run)| run.produce(residual(draw))),
+                    );
                     values.sort_by(f64::total_cmp);
                     let median = values[values.len() / 2].midpoint(values[(values.len() - 1) / 2]);
-                    guess.values[(row, step)] = median;
-                    guess.scatter[(row, step)] = mean(values.iter().map(|value| (value - median).abs()));
+                    prediction.values[(row, step)] = median;
+                    prediction.scatter[(row, step)] = mean(values.iter().map(|value| (value - median).abs()));
                 }
             }
-            guess
+            prediction
         };
-        Ok((0..origins.len()).map(guess).collect())
+        Ok((0..origins.len()).map(prediction).collect())
     }
 }
 
 /// One channel of a blend: for each step its value, and the mean distance of the members from that.
 pub(super) fn blend<'a>(
-    guesses: impl Iterator<Item = (&'a Guess, f64)>,
+    predictions: impl Iterator<Item = (&'a Prediction, f64)>,
     row: usize,
     horizon: usize,
 ) -> Vec<(f64, f64)> {
-    let guesses: Vec<_> = guesses.filter(|pair| pair.1 > 0.0).collect();
+    let predictions: Vec<_> = predictions.filter(|pair| pair.1 > 0.0).collect();
     let at = |step: usize| {
-        let value: f64 = guesses.iter().map(|(guess, weight)| weight * guess.values[(row, step)]).sum();
-        let distance = |guess: &Guess| (guess.values[(row, step)] - value).hypot(guess.scatter[(row, step)]);
-        (value, guesses.iter().map(|(guess, weight)| weight * distance(guess)).sum())
+        let value: f64 =
+            predictions.iter().map(|(prediction, weight)| weight * prediction.values[(row, step)]).sum();
+        let distance = |prediction: &Prediction| {
+            (prediction.values[(row, step)] - value).hypot(prediction.scatter[(row, step)])
+        };
+        (value, predictions.iter().map(|(prediction, weight)| weight * distance(prediction)).sum())
     };
     (0..horizon).map(at).collect()
+}
+
+/// Repeats the last `period` values.
+pub(super) fn naive(history: &[f64], period: usize, horizon: usize) -> Vec<f64> {
+    history[history.len() - period..].iter().copied().cycle().take(horizon).collect()
 }

@@ -23,63 +23,22 @@
 //! ```
 
 mod backtest;
-mod contest;
 mod file;
+mod history;
 mod member;
 mod model;
-mod reservoirs;
 mod season;
+mod selection;
 mod smoother;
 mod spec;
 mod spread;
 mod treatment;
+mod tuning;
 
-pub use model::{Method, Outlook, Part, Report, SeriesModel};
+pub use history::{MAX_CHANNELS, MAX_VALUES, WINDOW};
+pub use model::{Outlook, Part, SeriesModel};
 pub use season::find_season;
+pub use selection::{Method, Report};
 pub use smoother::Warp;
 pub use spec::SeriesSpec;
 pub use treatment::Treatment;
-
-use crate::Result;
-use crate::error::{check_finite, require};
-
-/// One row per channel and one column per step.
-type Series<'a> = nalgebra::DMatrixView<'a, f64>;
-
-/// A model is fitted to at most this many of the latest steps.
-pub const WINDOW: usize = 20_000;
-/// The most channels in a series.
-pub const MAX_CHANNELS: usize = 100;
-/// The most values in one forecast: the horizon times the channels.
-pub const MAX_VALUES: usize = 1_000_000;
-
-/// The latest steps, checked.
-fn latest<'a>(series: &'a Series) -> Result<Series<'a>> {
-    let first = series.ncols().saturating_sub(WINDOW);
-    let latest = series.columns_range(first..);
-    check_finite("the value", latest, first)?;
-    // Beyond this, sums of squares overflow.
-    let largest = latest.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
-    require(largest <= 1e100, "the largest value's size", largest, "at most 1e100").map(|()| latest)
-}
-
-fn check_horizon(horizon: usize, channels: usize) -> Result<()> {
-    let allowed = "at least 1, and at most 1,000,000 divided by the number of channels";
-    require(
-        horizon >= 1 && horizon.saturating_mul(channels) <= MAX_VALUES,
-        "horizon",
-        horizon as f64,
-        allowed,
-    )
-}
-
-fn channel(series: Series, channel: usize) -> Vec<f64> {
-    series.row(channel).iter().copied().collect()
-}
-
-/// 0 if there are no values.
-fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let (sum, count) =
-        values.into_iter().fold((0.0, 0_usize), |(sum, count), value| (sum + value, count + 1));
-    sum / count.max(1) as f64
-}

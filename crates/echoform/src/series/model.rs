@@ -1,63 +1,15 @@
 //! The fitted model.
 
-use std::fmt;
-
 use nalgebra::{DMatrix, DMatrixView};
-use serde::{Deserialize, Serialize};
 
-use super::member::{Member, blend};
+use super::history::{channel, check_horizon, latest};
+use super::member::{Member, blend, naive};
+use super::selection::{Channel, Method, Report};
 use super::smoother::Warp;
-use super::spread::Spread;
-use super::{Series, Treatment, channel, check_horizon, latest};
+use super::treatment::Treatment;
 use crate::error::{check_length, check_size, require};
+use crate::input::Series;
 use crate::{Forecaster, Result};
-
-/// How a channel is forecast.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Method {
-    /// By the weighted mean of the model's [parts](SeriesModel::parts).
-    Blend,
-    /// By its last value.
-    LastValue,
-    /// By its last season.
-    SeasonalNaive,
-}
-
-impl fmt::Display for Method {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Blend => "model",
-            Self::LastValue => "last-value naive",
-            Self::SeasonalNaive => "seasonal naive",
-        })
-    }
-}
-
-/// What was found for one channel. The errors are mean absolute errors over the backtest.
-///
-/// Each forecast in the backtest comes from settings, fits and weights that have seen only earlier steps. Only
-/// the season's period, and whether the values are all positive, are taken from the whole series.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Report {
-    /// The winner of the backtest.
-    pub method: Method,
-    /// The period of the season.
-    pub season: Option<usize>,
-    /// The backtest covers this many of the latest steps.
-    pub backtest_steps: usize,
-    /// It looks up to this many steps ahead, which is less than the horizon on a short series.
-    pub backtest_lead: usize,
-    /// The error of the blend.
-    pub blend_error: f64,
-    /// The error of repeating the last value.
-    pub last_value_error: f64,
-    /// The error of repeating the last season.
-    pub seasonal_naive_error: Option<f64>,
-}
 
 /// One forecaster in a channel's blend.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -83,17 +35,6 @@ pub struct Outlook {
     pub lower: DMatrix<f64>,
     /// The upper ends.
     pub upper: DMatrix<f64>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Channel {
-    pub report: Report,
-    /// One per member.
-    pub weights: Vec<f64>,
-    /// Whether the values rest on 0, as counts do.
-    pub non_negative: bool,
-    pub spread: Spread,
 }
 
 /// A forecaster for one real series, from [`SeriesSpec::fit`](super::SeriesSpec::fit). The
@@ -160,15 +101,15 @@ impl SeriesModel {
         require((0.5..=0.99).contains(&level), "level", level, "from 0.5 to 0.99")?;
         let needed = self.channels.iter().filter_map(|channel| channel.report.season).max().unwrap_or(1);
         check_length("the history", needed, steps)?;
-        let guess = |member: &Member| Ok(member.guesses(history, &[steps], horizon)?.remove(0));
-        let guesses = self.members.iter().map(guess).collect::<Result<Vec<_>>>()?;
+        let prediction = |member: &Member| Ok(member.predict(history, &[steps], horizon)?.remove(0));
+        let predictions = self.members.iter().map(prediction).collect::<Result<Vec<_>>>()?;
         let [mut values, mut lower, mut upper] = [(); 3].map(|()| DMatrix::zeros(channels, horizon));
         for (row, Channel { report, weights, non_negative, spread }) in self.channels.iter().enumerate() {
             let repeated = |period| {
                 naive(&channel(history, row), period, horizon).iter().map(|&value| (value, 0.0)).collect()
             };
             let future = match report.method {
-                Method::Blend => blend(guesses.iter().zip(weights.iter().copied()), row, horizon),
+                Method::Blend => blend(predictions.iter().zip(weights.iter().copied()), row, horizon),
                 Method::LastValue => repeated(1),
                 Method::SeasonalNaive => repeated(report.season.unwrap_or(1)),
             };
@@ -185,9 +126,4 @@ impl SeriesModel {
         require(finite, "horizon", horizon as f64, "short enough that the trend does not overflow")?;
         Ok(Outlook { values, lower, upper })
     }
-}
-
-/// Repeats the last `period` values.
-pub(super) fn naive(history: &[f64], period: usize, horizon: usize) -> Vec<f64> {
-    history[history.len() - period..].iter().copied().cycle().take(horizon).collect()
 }

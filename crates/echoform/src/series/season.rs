@@ -1,6 +1,6 @@
 //! Finding a period, and the profile that repeats with it.
 
-use super::mean;
+use crate::stats::mean;
 
 const LONGEST: usize = 1000;
 /// The periods of calendars and clocks need less evidence than any other, and the commonest need least.

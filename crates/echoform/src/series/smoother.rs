@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{mean, season};
+use super::history::WINDOW;
+use super::season;
 use crate::Result;
 use crate::error::require;
+use crate::stats::mean;
 
 /// A transform that evens out a variance which grows with the level, from the weakest to the strongest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -67,13 +69,13 @@ pub(super) struct Smoother {
 }
 
 /// A history split into a season, a line and the rest.
-pub(super) struct Parts {
+pub(super) struct Decomposition {
     profile: Vec<f64>,
     adjusted: Vec<f64>,
     slope: f64,
 }
 
-impl Parts {
+impl Decomposition {
     pub fn new(warped: &[f64], period: usize) -> Self {
         let profile = if period > 1 { season::profile(warped, period) } else { vec![0.0] };
         let adjusted: Vec<_> =
@@ -87,7 +89,7 @@ impl Parts {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Run {
+pub(super) struct Filter {
     smoother: Smoother,
     level: f64,
     slope: f64,
@@ -109,12 +111,7 @@ impl Smoother {
     };
 
     pub fn validate(&self) -> Result<()> {
-        require(
-            (1..=super::WINDOW).contains(&self.period),
-            "period",
-            self.period as f64,
-            "from 1 to 20,000",
-        )?;
+        require((1..=WINDOW).contains(&self.period), "period", self.period as f64, "from 1 to 20,000")?;
         let shares = [
             ("drift", self.drift),
             ("alpha", self.alpha),
@@ -128,12 +125,12 @@ impl Smoother {
     }
 
     /// The state before the first step of a history.
-    pub fn start(self, parts: &Parts) -> Run {
+    pub fn start(self, parts: &Decomposition) -> Filter {
         let slope = self.drift * parts.slope;
         let flat = parts.adjusted.iter().enumerate().map(|(step, value)| value - slope * (step + 1) as f64);
         // Smoothing backward gives the mean at α = 0, and the first value at α = 1.
         let level = flat.clone().rev().fold(mean(flat), |level, value| level + self.alpha * (value - level));
-        Run {
+        Filter {
             smoother: self,
             level: if self.centred { level } else { 0.0 },
             slope,
@@ -143,7 +140,7 @@ impl Smoother {
     }
 }
 
-impl Run {
+impl Filter {
     #[inline]
     fn expected(&self) -> f64 {
         self.level + self.smoother.phi * self.slope + self.season[self.phase]

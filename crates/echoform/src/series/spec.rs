@@ -6,15 +6,20 @@ use nalgebra::DMatrixView;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::backtest::Plan;
-use super::contest::judge;
-use super::member::Traits;
-use super::reservoirs::DRAWS;
+use super::backtest::Backtest;
+use super::history::{MAX_CHANNELS, channel, check_horizon, latest};
+use super::member::Structure;
+use super::model::SeriesModel;
+use super::season::find_season;
+use super::selection::select;
 use super::smoother::Warp;
-use super::{MAX_CHANNELS, Series, SeriesModel, Treatment, channel, check_horizon, find_season, latest};
+use super::treatment::Treatment;
+use super::tuning::{DRAWS, SEARCHED_NODES, Tuning};
 use crate::error::{check_length, require};
+use crate::input::Series;
 use crate::symmetry::Symmetry;
-use crate::{Progress, Result};
+use crate::validation::try_each;
+use crate::{Esn, Progress, Result};
 
 const FEWEST_STEPS: usize = 6;
 /// The reservoirs of the final model, shared out among its members by weight.
@@ -90,36 +95,38 @@ impl SeriesSpec {
         watch: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<SeriesModel> {
         self.validate(series)?;
-        let alike = self.symmetry.is_some();
-        let traits = (0..series.nrows()).into_par_iter().map(|row| {
+        let symmetric = self.symmetry.is_some();
+        let structures = (0..series.nrows()).into_par_iter().map(|row| {
             let values = channel(series, row);
-            let season = self.season.or_else(|| if alike { None } else { find_season(&values) });
-            let warp = if alike { Warp::None } else { Warp::allowed_by(&values) };
-            Traits { season: season.filter(|&period| period > 1), warp }
+            let season = self.season.or_else(|| if symmetric { None } else { find_season(&values) });
+            let warp = if symmetric { Warp::None } else { Warp::allowed_by(&values) };
+            Structure { season: season.filter(|&period| period > 1), warp }
         });
-        let plan = Plan::new(series, traits.collect(), alike, self.horizon);
-        let plain =
-            plan.recipes(if alike { &[Treatment::Difference] } else { &PLAIN }, &[Warp::None, Warp::Log]);
-        let plain = plain.into_par_iter().map(|recipe| plan.backtest(recipe));
-        let mut records = plain.collect::<Result<Vec<_>>>()?;
-        let tuned = self.tune_reservoirs(&plan, &records, watch);
-        records.extend(tuned.into_iter().filter_map(|recipe| plan.backtest(recipe).ok()));
+        let backtest = Backtest::new(series, structures.collect(), symmetric, self.horizon);
+        let plain = backtest
+            .recipes(if symmetric { &[Treatment::Difference] } else { &PLAIN }, &[Warp::None, Warp::Log]);
+        let mut evaluations = try_each(&plain, |recipe| backtest.evaluate(recipe.clone()))?;
+        let nodes = self.nodes.unwrap_or((series.ncols() / 8).clamp(20, 400));
+        let reservoir = Esn::spec(nodes.min(SEARCHED_NODES)).seed(self.seed).symmetry(self.symmetry.clone());
+        let tuned =
+            Tuning { backtest: &backtest, reservoir, nodes }.finalists(&evaluations, self.budget, watch);
+        evaluations.extend(tuned.into_iter().filter_map(|recipe| backtest.evaluate(recipe).ok()));
 
-        let mut channels = judge(&plan, &records);
-        let used: Vec<_> = (0..records.len())
+        let mut channels = select(&backtest, &evaluations);
+        let used: Vec<_> = (0..evaluations.len())
             .filter(|&at| channels.iter().any(|channel| channel.weights[at] > 0.0))
             .collect();
         for channel in &mut channels {
             channel.weights = used.iter().map(|&at| channel.weights[at]).collect();
         }
         let refit = |(member, &at): (usize, &usize)| {
-            let mut recipe = records[at].recipe.clone();
+            let mut recipe = evaluations[at].recipe.clone();
             let weight = channels.iter().map(|channel| channel.weights[member]).fold(0.0, f64::max);
             recipe
                 .reservoirs
                 .iter_mut()
                 .for_each(|(_, draws)| *draws = DRAWS.max((weight * ENSEMBLE) as u64));
-            recipe.fit(series, &plan.traits)
+            recipe.fit(series, &backtest.structures)
         };
         let members = used.iter().enumerate().map(refit).collect::<Result<_>>()?;
         Ok(SeriesModel { horizon: self.horizon, members, channels })

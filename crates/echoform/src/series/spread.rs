@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::mean;
 use crate::Result;
 use crate::error::require;
+use crate::stats::mean;
 
 /// The quantiles that are kept: one for each whole percentage.
 const QUANTILES: usize = 101;
@@ -30,23 +30,31 @@ impl Spread {
             let of_origin = origins.iter().zip(forecasts);
             of_origin.flat_map(|(&origin, forecast)| forecast.iter().zip(&values[origin..]).enumerate())
         };
-        let miss = |relative: bool, guess: f64, value: f64| {
-            if relative { (guess / value).ln() } else { guess - value }.abs().min(1e200)
+        let deviation = |relative: bool, prediction: f64, value: f64| {
+            if relative { (prediction / value).ln() } else { prediction - value }.abs().min(1e200)
         };
-        let typical = |relative| mean(pairs().map(|(_, (&guess, &value))| miss(relative, guess, value)));
-        let is_far = |(_, (&guess, &value))| f64::from(miss(true, guess, value) > std::f64::consts::LN_2);
+        let typical =
+            |relative| mean(pairs().map(|(_, (&prediction, &value))| deviation(relative, prediction, value)));
+        let is_far = |(_, (&prediction, &value))| {
+            f64::from(deviation(true, prediction, value) > std::f64::consts::LN_2)
+        };
         // The likelier of two Laplace distributions, unless large ratios would make the upper ends absurd.
-        let relative = pairs().all(|(_, (&guess, &value))| guess > 0.0 && value > 0.0)
+        let relative = pairs().all(|(_, (&prediction, &value))| prediction > 0.0 && value > 0.0)
             && mean(pairs().map(is_far)) < 0.03
             && typical(true) * mean(pairs().map(|(_, (_, value))| value.ln())).exp() < typical(false);
-        let misses: Vec<_> =
-            pairs().map(|(step, (&guess, &value))| (step, miss(relative, guess, value))).collect();
+        let deviations: Vec<_> = pairs()
+            .map(|(step, (&prediction, &value))| (step, deviation(relative, prediction, value)))
+            .collect();
 
         let mut sums = vec![(0.0, 0.0); forecasts[0].len()];
-        misses.iter().for_each(|&(step, miss)| sums[step] = (sums[step].0 + miss, sums[step].1 + 1.0));
-        let errors = rising_means(&sums);
-        let mut ratios: Vec<_> =
-            misses.iter().map(|&(step, miss)| if miss > 0.0 { miss / errors[step] } else { 0.0 }).collect();
+        deviations
+            .iter()
+            .for_each(|&(step, deviation)| sums[step] = (sums[step].0 + deviation, sums[step].1 + 1.0));
+        let errors = isotonic_means(&sums);
+        let mut ratios: Vec<_> = deviations
+            .iter()
+            .map(|&(step, deviation)| if deviation > 0.0 { deviation / errors[step] } else { 0.0 })
+            .collect();
         ratios.sort_by(f64::total_cmp);
         let quantiles =
             (0..QUANTILES).map(|at| ratios[(at * (ratios.len() - 1)).div_ceil(QUANTILES - 1)]).collect();
@@ -76,20 +84,21 @@ impl Spread {
         let (known, ahead) = (self.errors.len(), (step + 1) as f64);
         let error = self.errors[step.min(known - 1)] * (ahead / known as f64).max(1.0).powf(self.growth);
         // Overlapping forecasts on few steps tend to understate it.
-        let doubt = (1.0 + (8.0 + ahead.min(known as f64)) / self.steps as f64).sqrt();
+        let inflation = (1.0 + (8.0 + ahead.min(known as f64)) / self.steps as f64).sqrt();
         let quantile = self.quantiles[(level * (QUANTILES - 1) as f64 - 1e-9).ceil() as usize];
         if self.relative && value > 0.0 {
             // Beyond this factor a ratio says nothing.
-            let factor = (quantile * (doubt * error).hypot(scatter / value)).min(10.0).exp();
+            let factor = (quantile * (inflation * error).hypot(scatter / value)).min(10.0).exp();
             return (value / factor, value * factor);
         }
-        let width = quantile * (doubt * error * if self.relative { value.abs() } else { 1.0 }).hypot(scatter);
+        let width =
+            quantile * (inflation * error * if self.relative { value.abs() } else { 1.0 }).hypot(scatter);
         (value - width, value + width)
     }
 }
 
-/// The rising sequence nearest to the means of these sums and counts, by pooling adjacent violators.
-fn rising_means(sums: &[(f64, f64)]) -> Vec<f64> {
+/// The isotonic regression of the means of these sums and counts, by pooling adjacent violators.
+fn isotonic_means(sums: &[(f64, f64)]) -> Vec<f64> {
     let mut pools: Vec<(f64, f64, usize)> = Vec::new();
     for &(sum, count) in sums {
         let mut pool = (sum, count, 1);

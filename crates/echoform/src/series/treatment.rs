@@ -2,14 +2,18 @@
 
 use std::fmt;
 
+use argmin::core::{CostFunction, Executor};
+use argmin::solver::neldermead::NelderMead;
+use nalgebra::DVector;
 use serde::{Deserialize, Serialize};
 
-use super::smoother::{Parts, Smoother, Warp};
+use super::smoother::{Decomposition, Smoother, Warp};
+use crate::{Error, Result};
 
 /// The rates are fitted to at most this many of the latest steps, or to 10 seasons.
 const STEPS: usize = 2000;
 
-/// What is taken out of a series before a reservoir hears it.
+/// What is taken out of a series before a reservoir reads it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -50,13 +54,13 @@ impl Treatment {
         !matches!(self, Self::Raw | Self::Difference | Self::SeasonalDifference)
     }
 
-    pub(super) fn fit(self, values: &[f64], warp: Warp, season: Option<usize>) -> Smoother {
+    pub(super) fn fit(self, values: &[f64], warp: Warp, season: Option<usize>) -> Result<Smoother> {
         let period = season.unwrap_or(1);
         let base = Smoother { warp, centred: true, period, ..Smoother::NONE };
         let base = match self {
-            Self::Raw => return Smoother { warp, ..Smoother::NONE },
-            Self::Difference => return Smoother { alpha: 1.0, period: 1, ..base },
-            Self::SeasonalDifference => return Smoother { gamma: 1.0, drift: 1.0, ..base },
+            Self::Raw => return Ok(Smoother { warp, ..Smoother::NONE }),
+            Self::Difference => return Ok(Smoother { alpha: 1.0, period: 1, ..base }),
+            Self::SeasonalDifference => return Ok(Smoother { gamma: 1.0, drift: 1.0, ..base }),
             Self::Level => base,
             Self::HalfDrift => Smoother { drift: 0.5, ..base },
             Self::Drift | Self::DampedTrend => Smoother { drift: 1.0, ..base },
@@ -73,27 +77,45 @@ impl Treatment {
         };
         let latest = &values[values.len().saturating_sub(STEPS.max(10 * period))..];
         let warped: Vec<_> = latest.iter().map(|&value| warp.apply(value)).collect();
-        let parts = Parts::new(&warped, period);
+        let parts = Decomposition::new(&warped, period);
         let loss = |rates| {
             let mut run = with(rates).start(&parts);
             warped.iter().map(|&value| run.observe(value).powi(2)).sum::<f64>()
         };
-        with(descend([0.5, 0.0, 0.2, 0.8], [true, period > 1, damped, damped], loss))
+        let free: Vec<_> = (0..4).filter(|&axis| [true, period > 1, damped, damped][axis]).collect();
+        minimise([0.5, 0.0, 0.2, 0.8], &free, loss).map(with)
     }
 }
 
-/// A compass search in the unit cube, over the `free` coordinates.
-fn descend(start: [f64; 4], free: [bool; 4], loss: impl Fn([f64; 4]) -> f64) -> [f64; 4] {
-    let mut best = (start, loss(start));
-    for stride in [0.5, 0.25, 0.25, 0.125, 0.125, 0.06, 0.06, 0.03, 0.015, 0.007] {
-        for (axis, sign) in (0..4).filter(|&axis| free[axis]).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
-            let mut point = best.0;
-            point[axis] = (point[axis] + sign * stride).clamp(0.0, 1.0);
-            let value = if point == best.0 { best.1 } else { loss(point) };
-            if value < best.1 {
-                best = (point, value);
-            }
-        }
+/// Minimises a sum of squares over the `free` coordinates of the unit cube, by Nelder and Mead's method.
+fn minimise(start: [f64; 4], free: &[usize], loss: impl Fn([f64; 4]) -> f64) -> Result<[f64; 4]> {
+    // The squared sine of any angle is in the cube.
+    let point = |angles: &DVector<f64>| {
+        let mut point = start;
+        free.iter().zip(angles).for_each(|(&axis, angle)| point[axis] = angle.sin().powi(2));
+        point
+    };
+    let vertex = |moved: usize| {
+        DVector::from_fn(free.len(), |at, _| {
+            start[free[at]].sqrt().asin() + if at == moved { -0.5 } else { 0.0 }
+        })
+    };
+    let cost = Cost(|angles: &DVector<f64>| (loss(point(angles)) + f64::MIN_POSITIVE).ln());
+    let solved =
+        NelderMead::new((0..=free.len()).map(vertex).collect()).with_sd_tolerance(1e-5).and_then(|solver| {
+            Executor::new(cost, solver).configure(|state| state.max_iters(12 * free.len() as u64)).run()
+        });
+    let best = solved.ok().and_then(|solved| solved.state.best_param);
+    best.as_ref().map(point).ok_or(Error::Unsupported("the smoothing rates cannot be fitted to these values"))
+}
+
+struct Cost<F>(F);
+
+impl<F: Fn(&DVector<f64>) -> f64> CostFunction for Cost<F> {
+    type Param = DVector<f64>;
+    type Output = f64;
+
+    fn cost(&self, angles: &DVector<f64>) -> Result<f64, argmin::core::Error> {
+        Ok(self.0(angles))
     }
-    best.0
 }

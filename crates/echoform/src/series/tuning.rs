@@ -1,0 +1,141 @@
+//! Choosing the treatments that get reservoirs, and tuning those.
+
+use std::ops::ControlFlow;
+
+use echoform_bayes::Space;
+use echoform_readout::Ridge;
+use nalgebra::DMatrix;
+use rayon::prelude::*;
+
+use super::backtest::{Backtest, Evaluation};
+use super::member::MemberSpec;
+use super::smoother::Warp;
+use super::treatment::Treatment;
+use crate::esn::{EsnTuning, Scale};
+use crate::{EsnSpec, Progress, Result};
+
+/// With fewer steps before the backtest there is nothing for a reservoir to learn.
+const FEWEST_STEPS: usize = 24;
+/// A search sees at most this many of the latest steps, through at most this many nodes.
+const SEARCHED_STEPS: usize = 6000;
+pub(super) const SEARCHED_NODES: usize = 200;
+/// The reservoirs that stand for a recipe in validation and in the backtest.
+pub(super) const DRAWS: u64 = 3;
+/// Each treatment first tries a nearly linear reservoir and a strongly driven one.
+const INPUT_SCALES: [f64; 2] = [0.4, 0.08];
+/// So many of those go on to the backtest, unless their error is this many times the leader's.
+const FINALISTS: usize = 3;
+const HOPELESS: f64 = 2.0;
+
+pub(super) struct Tuning<'a> {
+    pub backtest: &'a Backtest<'a>,
+    /// What a search starts from.
+    pub reservoir: EsnSpec,
+    /// The nodes of its winner.
+    pub nodes: usize,
+}
+
+impl Tuning<'_> {
+    /// The best few of the fixed settings on each treatment, and what searches make of the leaders. A closed
+    /// loop's error is too erratic for a short search to be trusted alone. Whatever fails is left out, since
+    /// the treatments forecast without reservoirs too.
+    pub fn finalists(
+        &self,
+        plain: &[Evaluation],
+        budget: usize,
+        watch: &mut dyn FnMut(Progress) -> ControlFlow<()>,
+    ) -> Vec<MemberSpec> {
+        let backtest = self.backtest;
+        let by_error = |one: &Evaluation, other: &Evaluation| {
+            backtest.validation_error(one).total_cmp(&backtest.validation_error(other))
+        };
+        if backtest.test_start() < FEWEST_STEPS {
+            return Vec::new();
+        }
+        let mut recipes = backtest.recipes(&[Treatment::Raw], &[Warp::None, Warp::Root, Warp::Log]);
+        recipes.extend(backtest.recipes(&[Treatment::Difference], &[Warp::None, Warp::Log]));
+        let smoothing = plain.iter().filter(|evaluation| evaluation.recipe.treatment.smooths());
+        if let Some(Evaluation { recipe, .. }) = smoothing.min_by(|one, other| by_error(one, other)) {
+            recipes.insert(1, recipe.clone());
+            recipes.extend(backtest.recipes(&[Treatment::SeasonalDifference], &[recipe.warp]));
+        }
+        let starts = INPUT_SCALES.iter().flat_map(|&scale| recipes.iter().map(move |recipe| (recipe, scale)));
+        let starts: Vec<_> = starts.take(budget).collect();
+        // A search of one trial only chooses the penalty.
+        let start = |&(recipe, scale): &(&MemberSpec, f64)| {
+            let found = self.search(recipe, self.reservoir(recipe).input_scale(scale).tune().budget(1));
+            backtest.validate(found.ok()?).ok()
+        };
+        let mut evaluations: Vec<_> = starts.par_iter().filter_map(start).collect();
+        evaluations.sort_by(by_error);
+        // A filter hides the dynamics from a reservoir, so the best unfiltered treatments are searched in any case.
+        let best_of =
+            |treatment| evaluations.iter().find(|evaluation| evaluation.recipe.treatment == treatment);
+        let leaders = match evaluations.first().map(|best| best.recipe.treatment) {
+            None | Some(Treatment::Raw) => vec![evaluations.first()],
+            Some(Treatment::Difference) => vec![evaluations.first(), best_of(Treatment::Raw)],
+            Some(_) => vec![evaluations.first(), best_of(Treatment::Raw), best_of(Treatment::Difference)],
+        };
+        let leaders: Vec<_> =
+            leaders.into_iter().flatten().map(|evaluation| evaluation.recipe.clone()).collect();
+        let limit = evaluations.first().map_or(0.0, |best| HOPELESS * backtest.validation_error(best));
+        evaluations.retain(|evaluation| backtest.validation_error(evaluation) <= limit);
+        let mut finalists: Vec<_> =
+            evaluations.into_iter().take(FINALISTS).map(|evaluation| evaluation.recipe).collect();
+
+        let mut done = starts.len();
+        for (rank, leader) in leaders.iter().enumerate() {
+            let (share, mut flow) =
+                ((budget - done).div_ceil(leaders.len() - rank), ControlFlow::Continue(()));
+            let found = space().and_then(|space| {
+                let tuning = self.reservoir(leader).tune().space(space).budget(share).watch(|progress| {
+                    flow = watch(Progress { evaluations: done + progress.evaluations, budget, ..progress });
+                    flow
+                });
+                backtest.validate(self.search(leader, tuning)?)
+            });
+            finalists.extend(
+                found
+                    .ok()
+                    .filter(|evaluation| backtest.validation_error(evaluation) <= limit)
+                    .map(|evaluation| evaluation.recipe),
+            );
+            done = if flow.is_break() { budget } else { done + share };
+        }
+        finalists
+    }
+
+    /// Runs a search on the residuals before the backtest, and gives its winner the full number of nodes.
+    fn search(&self, recipe: &MemberSpec, tuning: EsnTuning) -> Result<MemberSpec> {
+        let backtest = self.backtest;
+        let (bare, known) = (
+            MemberSpec { reservoirs: None, ..recipe.clone() },
+            backtest.series.columns(0, backtest.test_start()),
+        );
+        let residuals: DMatrix<f64> = bare.fit(known, &backtest.structures)?.residuals(known)?;
+        let found = tuning
+            .horizon(backtest.lead)
+            .window(SEARCHED_STEPS)
+            .validation(0.3)
+            .folds(2)
+            .forecaster_recipe(residuals.as_view())?;
+        let spec = found.map_layers(|layer| layer.nodes(self.nodes));
+        Ok(MemberSpec { reservoirs: Some((spec, DRAWS)), ..bare })
+    }
+
+    fn reservoir(&self, recipe: &MemberSpec) -> EsnSpec {
+        let spec = self.reservoir.clone();
+        // A large penalty then leaves the treatment's own forecast.
+        let uncentred = spec.clone().scale(Scale::Uncentred).readout(Ridge::default().intercept(false));
+        if recipe.treatment.smooths() { uncentred } else { spec }
+    }
+}
+
+/// Narrower than the general space, which a short search cannot cover.
+fn space() -> Result<Space> {
+    let mut space = Space::new();
+    space.linear("spectral_radius", 0.2..=1.2)?;
+    space.log("leak", 0.15..=1.0)?;
+    space.log("input_scale", 0.02..=1.5)?;
+    Ok(space)
+}
