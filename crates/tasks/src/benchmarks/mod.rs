@@ -9,15 +9,23 @@
 //! # Ok::<(), echoform_tasks::Error>(())
 //! ```
 
+mod baselines;
+mod flows;
 mod lorenz;
+mod plants;
+mod problem;
+mod scores;
 mod symmetry;
 
 use echoform::bayes::Space;
 use echoform::esn::EsnTuning;
 use echoform::metrics::{Normalisation, nrmse};
 use echoform::{Classifier, EsnSpec, Forecaster, Regressor};
+pub use flows::FlowForecast;
 pub use lorenz::{Climate, LorenzForecast};
 use nalgebra::{DMatrix, DMatrixView};
+pub use problem::{Fitted, Problem, Record, Test};
+pub use scores::Score;
 pub use symmetry::{Variant, lorenz_inference, lorenz96_valid_times};
 
 use crate::error::{Result, require};

@@ -4,3 +4,4 @@ mod benchmarks;
 mod discovery;
 mod extremes;
 mod generators;
+mod problems;
