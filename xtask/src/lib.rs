@@ -12,6 +12,7 @@ mod rosenbrock;
 pub mod scaling;
 pub mod statistics;
 mod timing;
+pub mod unseen;
 mod waves;
 
 use experiment::Invocation;
@@ -40,6 +41,8 @@ pub enum Command {
     ReproduceLorenz(Invocation<lorenz::Lorenz>),
     /// The echo state models on the standard benchmarks, at their defaults and tuned
     Accuracy(Invocation<accuracy::Accuracy>),
+    /// The defaults on chaotic flows and measured plants that they have not seen (needs Python 3.11 or later)
+    Unseen(Invocation<unseen::Unseen>),
     /// Times echoform beside its peers, which it installs under target/ (needs Python 3.11 or later)
     BenchPeers(Invocation<peers::Peers>),
     /// Time and memory against N and n, and each kernel beside the machine's limit
@@ -60,6 +63,7 @@ impl Command {
             Self::ReproduceFeatures(command) => command.execute(),
             Self::ReproduceLorenz(command) => command.execute(),
             Self::Accuracy(command) => command.execute(),
+            Self::Unseen(command) => command.execute(),
             Self::BenchPeers(command) => command.execute(),
             Self::BenchScaling(command) => command.execute(),
         }

@@ -1,0 +1,153 @@
+//! `unseen`: the defaults on systems that they were not developed on, beside baselines, a peer and published figures.
+
+mod cases;
+mod figures;
+mod flows;
+mod gilpin;
+mod models;
+mod plants;
+mod python;
+mod rows;
+mod tables;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use echoform::Esn;
+use echoform_tasks::benchmarks::Method;
+
+use self::cases::{Case, Selection};
+use self::flows::Setting;
+use self::python::Python;
+use self::rows::{Group, Row, Suite};
+use crate::experiment::{Experiment, Run, workspace};
+use crate::progress::Progress;
+use crate::timing::on_threads;
+
+const ROWS: &str = "rows.jsonl";
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+enum Half {
+    /// The flows with even numbers
+    Develop,
+    /// The flows with odd numbers, which are kept for the final figures
+    Final,
+}
+
+/// The flags of `unseen`.
+#[derive(Debug, clap::Args)]
+pub struct Unseen {
+    /// Only these suites [default: flows and lorenz; plants with --data; gilpin with --half final]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    suite: Vec<Suite>,
+    /// Only these settings of the flows [default: all]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    setting: Vec<Setting>,
+    /// Which flows
+    #[arg(long, default_value = "develop")]
+    half: Half,
+    /// Only these systems, as the tables name them
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    systems: Vec<String>,
+    /// Only every K-th flow, or series of Gilpin's [default: 1, or 32 with --quick]
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u16).range(1..))]
+    every: Option<u16>,
+    /// Seeds for each interval of Lorenz-63 and each plant [default: 5, or 1 with --quick]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+    seeds: Option<u16>,
+    /// The budget of `tune`, or 0 for the defaults
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    budget: usize,
+    /// Also run ReservoirPy, tuned by Optuna for ten times the CPU time of our fit
+    #[arg(long)]
+    peer: bool,
+    /// The folder of the plants and the published scores, which docs/unseen.md lists
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Where trajectories are kept between runs [default: target/unseen-cache]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+}
+
+impl Unseen {
+    fn includes(&self, suite: Suite) -> bool {
+        match suite {
+            _ if !self.suite.is_empty() => self.suite.contains(&suite),
+            Suite::Flows | Suite::Lorenz => true,
+            Suite::Gilpin => self.half == Half::Final,
+            Suite::Plants => self.data.is_some(),
+        }
+    }
+
+    fn cases(&self, run: &Run, python: &Python) -> Result<Vec<Case>> {
+        let seeds = self.seeds.unwrap_or(if run.quick { 1 } else { 5 });
+        let selection = Selection {
+            systems: &self.systems,
+            every: self.every.unwrap_or(if run.quick { 32 } else { 1 }).into(),
+            seeds: (0..seeds).map(|index| run.seed.wrapping_add(index.into())).collect(),
+        };
+        let cache = self.cache.clone().unwrap_or_else(|| workspace().join("target/unseen-cache"));
+        let settings = if self.setting.is_empty() { Setting::value_variants() } else { &self.setting };
+        let (data, odd) = (self.data.as_deref(), self.half == Half::Final);
+
+        let mut cases = Vec::new();
+        for &suite in Suite::value_variants().iter().filter(|&&suite| self.includes(suite)) {
+            cases.extend(match suite {
+                Suite::Flows => flows::cases(&selection, odd, settings, &cache, python)?,
+                Suite::Lorenz => flows::lorenz_cases(&selection),
+                Suite::Gilpin => gilpin::cases(&selection, data, &cache, python)?,
+                Suite::Plants => plants::cases(&selection, data)?,
+            });
+        }
+        for name in &self.systems {
+            let found = cases.iter().any(|case| &case.system == name);
+            ensure!(found, "{name} is not among the systems that --suite, --half and --every leave");
+        }
+        ensure!(!cases.is_empty(), "--half and --every leave no system");
+        Ok(cases)
+    }
+}
+
+impl Experiment for Unseen {
+    const NAME: &str = "unseen";
+
+    fn measure(&self, run: &Run) -> Result<()> {
+        let python = Python::default();
+        let cases = self.cases(run, &python)?;
+        let method = match self.budget {
+            0 => Method::untuned(Esn::spec(models::NODES)),
+            budget => Method::tuned(Esn::spec(models::NODES), budget),
+        };
+        let (progress, next) = (Progress::new("fitting", cases.len()), AtomicUsize::new(0));
+        let work = || {
+            let mut rows = Vec::new();
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(case) = cases.get(index) else { return Ok(rows) };
+                let result = models::compare(case, &method, self.peer.then_some(&python));
+                // One failure ends every worker.
+                rows.push((index, result.inspect_err(|_| next.store(cases.len(), Ordering::Relaxed))?));
+                progress.advance(1);
+            }
+        };
+        // Each fit stays on one thread, so that the thread's CPU time is the fit's.
+        let shares = rayon::broadcast(|_| on_threads(1, work)).into_iter().collect::<Result<Vec<_>>>()?;
+        let mut rows: Vec<_> = shares.into_iter().flatten().collect();
+        rows.sort_by_key(|&(index, _)| index);
+        run.write_rows(ROWS, &rows.into_iter().flat_map(|(_, rows)| rows).collect::<Vec<_>>())
+    }
+
+    fn report(&self, run: &Run) -> Result<()> {
+        let rows: Vec<Row> = run.read_rows(ROWS)?;
+        let groups = Group::all(&rows);
+        groups.iter().for_each(tables::print_systems);
+        tables::print_summary(&groups);
+        run.write_figure("unseen.svg", &figures::scores(&groups))?;
+        for group in &groups {
+            run.write_figure(&format!("{}.svg", group.name), &figures::predictions(group))?;
+        }
+        run.write_summary(&tables::summary(&groups))
+    }
+}
