@@ -109,6 +109,12 @@ impl Cadence {
                 return Some(Self::Months { count: (typical / (30.44 * DAY)).round() as i32, day });
             }
         }
+        // The 1st and the 15th of each month are not a fortnight apart.
+        let is_multiple =
+            |distance: &f64| (distance - typical * (distance / typical).round()).abs() < DAY / 2.0;
+        if share(distances, is_multiple) < 0.8 {
+            return None;
+        }
         let gapped = distances.last().is_some_and(|&longest| longest > 1.5 * typical);
         Some(gapped.then(|| Week::find(moments, typical)).flatten().map_or(Self::Fixed(typical), Self::Open))
     }

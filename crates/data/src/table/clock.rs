@@ -56,7 +56,7 @@ impl Clock {
         let yearly = |clock: &Self| matches!(clock.cadence, Some(Cadence::Months { count: 12, .. }));
         let rivals = readings[1..].iter().filter(|rival| {
             merit(rival) == merit(best)
-                && rival.0.style.is_calendar()
+                && matches!(&rival.0.style, Style::Calendar { date, .. } if date.contains('d'))
                 && !(yearly(&rival.0) && yearly(&best.0))
         });
         let doubt = rivals

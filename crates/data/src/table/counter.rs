@@ -5,6 +5,7 @@ use super::clock::Clock;
 use super::layout::Layout;
 use super::records::Record;
 use super::share;
+use super::stamp::{YEARS, has_year};
 
 /// The rows that decide what a column is.
 pub(super) const ROWS: usize = 500;
@@ -96,6 +97,20 @@ pub(super) fn are_stamps(values: &[f64]) -> bool {
         && (last / first - 1.0).abs() < 0.1
 }
 
+/// Whether the cells look like times under any name: years in order, Unix times, or dates in an unknown form.
+pub(super) fn looks_timed(layout: &Layout, body: &[Record], column: usize) -> bool {
+    if layout.kinds[column] == Kind::Text {
+        return cells(body, column).into_iter().all(has_year);
+    }
+    let mut values = numbers(body.iter().take(ROWS), column);
+    values.dedup();
+    let is_year = |value: &f64| value.fract() == 0.0 && YEARS.contains(&(*value as i16));
+    let years = values.len() > 1
+        && values.iter().all(is_year)
+        && even_step(differences(&values)).is_some_and(|step| step.abs() == 1.0);
+    years && !goes_round(body, column) || are_stamps(&values) && is_counter(layout, body, column)
+}
+
 /// Whether a column is a counter or a timestamp: it only ever moves one way, and evenly or under such a name.
 pub(super) fn is_counter(layout: &Layout, body: &[Record], column: usize) -> bool {
     let count = Count::of(layout, column);
@@ -121,7 +136,7 @@ pub(super) fn tells_time(layout: &Layout, body: &[Record], column: usize) -> boo
     if count == Count::Unknown {
         let even = clock.style.is_calendar() && clock.regularity >= 0.75
             || even_step(differences(&values)).is_some();
-        return (even || are_stamps(&values)) && clock.order >= 0.95;
+        return even && clock.order >= 0.95;
     }
     if clock.order >= 0.75 || count == Count::Rows {
         return clock.order >= 0.75;

@@ -6,7 +6,7 @@ use super::cell::{Kind, is_among};
 use super::counter::{ROWS, are_whole, numbers};
 use super::layout::Layout;
 use super::records::Record;
-use super::stamp::YEARS;
+use super::stamp::{YEARS, name_number};
 use super::{mostly, share};
 use crate::Error;
 
@@ -14,6 +14,13 @@ use crate::Error;
 const CANDIDATES: usize = 12;
 /// Fewer values in a row are no series.
 pub(super) const SHORTEST: usize = 8;
+
+/// The last words of names under which numbers are identifiers.
+#[rustfmt::skip]
+const ENTITIES: [&str; 16] = [
+    "id", "series", "store", "shop", "item", "sku", "product", "site", "station", "unit", "machine", "device", "subject",
+    "patient", "trial", "run",
+];
 
 /// The number of different rows, if only these columns are looked at.
 pub(super) fn distinct(body: &[Record], columns: &[usize]) -> usize {
@@ -24,7 +31,7 @@ pub(super) fn distinct(body: &[Record], columns: &[usize]) -> usize {
 /// The fewest columns that tell apart the rows on which the `known` ones repeat, or none.
 pub(super) fn identifiers(layout: &Layout, body: &[Record], known: &[usize]) -> Vec<usize> {
     let times = distinct(body, known);
-    if 5 * times > 4 * body.len() {
+    if body.len() - times < SHORTEST.min(body.len().div_ceil(5)) {
         return Vec::new();
     }
     let is_number = |column: usize| layout.kinds[column] == Kind::Number;
@@ -50,23 +57,33 @@ pub(super) fn identifiers(layout: &Layout, body: &[Record], known: &[usize]) -> 
     }
     key.sort_unstable();
     // Whole measurements also tell rows apart, but leave most pairs of series and time empty.
-    let by_chance =
-        key.iter().any(|&column| is_number(column)) && distinct(body, &key) * times > 2 * body.len();
+    let is_measured =
+        |&column: &usize| is_number(column) && !is_id(layout, column) && !is_in_blocks(body, column);
+    let by_chance = key.iter().any(is_measured) && distinct(body, &key) * times > 2 * body.len();
     if by_chance { Vec::new() } else { key }
 }
 
 /// Where no time shows it: the first column of names that divides the rows into blocks, or takes turns.
 pub(super) fn divider(layout: &Layout, body: &[Record], taken: &[usize]) -> Option<usize> {
-    let is_id =
-        |name: &str| name.rsplit(['_', ' ']).next().is_some_and(|last| is_among(last, &["id", "series"]));
-    let is_names = |&column: &usize| layout.kinds[column] == Kind::Text || is_id(&layout.names[column]);
+    let is_names = |&column: &usize| layout.kinds[column] == Kind::Text || is_id(layout, column);
     (0..layout.width).filter(|column| is_names(column) && !taken.contains(column)).find(|&column| {
-        let mut cells: Vec<_> = body.iter().map(|row| row.cell(column)).collect();
-        let count = distinct(body, &[column]);
+        let (cells, count) =
+            (Vec::from_iter(body.iter().map(|row| row.cell(column))), distinct(body, &[column]));
         let takes_turns = cells.iter().zip(&cells[count..]).all(|(one, other)| one == other);
-        cells.dedup();
-        count > 1 && 3 * count <= body.len() && !cells.contains(&"") && (takes_turns || cells.len() == count)
+        count > 1
+            && 3 * count <= body.len()
+            && !cells.contains(&"")
+            && (takes_turns || is_in_blocks(body, column))
     })
+}
+
+fn is_id(layout: &Layout, column: usize) -> bool {
+    layout.names[column].rsplit(['_', ' ']).next().is_some_and(|last| is_among(last, &ENTITIES))
+}
+
+/// Whether the rows of each value stand together.
+fn is_in_blocks(body: &[Record], column: usize) -> bool {
+    body.chunk_by(|one, next| one.cell(column) == next.cell(column)).count() == distinct(body, &[column])
 }
 
 /// The refusal of a table whose series these columns tell apart. `row` belongs to one of them.
@@ -85,8 +102,11 @@ pub(super) fn several_series(layout: &Layout, row: &Record, columns: &[usize]) -
 pub(super) fn series_in_rows(layout: &Layout, body: &[Record], labelled: bool) -> Option<Error> {
     let columns: Vec<_> = (0..layout.width).filter(|&column| layout.kinds[column] == Kind::Number).collect();
     let names = || columns.iter().map(|&column| layout.names[column].as_str());
-    let is_date =
-        |name: &str| Kind::of(name) == Kind::Time || name.parse().is_ok_and(|year| YEARS.contains(&year));
+    let is_date = |name: &str| {
+        Kind::of(name) == Kind::Time
+            || name_number(name).is_some()
+            || name.parse().is_ok_and(|year| YEARS.contains(&year))
+    };
     let dated = names().filter(|name| is_date(name)).count() > 2;
     // So are the names of a table with no header.
     let numbered = columns.len() >= SHORTEST

@@ -10,9 +10,11 @@ use super::Options;
 use super::cadence::Step;
 use super::cell::{Kind, is_missing};
 use super::clock::{Clock, Move};
-use super::counter::{Count, ROWS, are_stamps, differences, even_step, goes_round, is_counter, numbers};
+use super::counter::{
+    Count, ROWS, are_stamps, differences, even_step, goes_round, is_counter, looks_timed, numbers,
+};
 use super::fill::{Filler, Row};
-use super::panel::{SHORTEST, divider, identifiers, series_in_rows, several_series};
+use super::panel::{SHORTEST, distinct, divider, identifiers, series_in_rows, several_series};
 use super::records::Record;
 use super::rows::{Rows, Sample};
 use super::store::Table;
@@ -325,15 +327,16 @@ impl<'a> Reader<'a> {
             let key = identifiers(layout, body, &time);
             if !key.is_empty() {
                 let error = several_series(layout, &body[0], &key);
-                let mut parts = [&time[..], &key].concat();
-                parts.sort_unstable();
-                return Err(match key.iter().all(|&column| layout.kinds[column] == Kind::Number) {
-                    true => error.or_set(
-                        "time",
-                        &quote(&layout.names_of(&parts).join(",")),
-                        "if these make up one time",
-                    ),
-                    false => error,
+                // Twelve stores in each year look just like its months.
+                let may_be_part =
+                    (key.len() == 1 && layout.kinds[key[0]] == Kind::Number && labels[0] == labels[1])
+                        && looks_timed(layout, body, time[0])
+                        && [4, 12].contains(&distinct(body, &key));
+                let parts = quote(&layout.names_of(&[time, key].concat()).join(","));
+                return Err(if may_be_part {
+                    error.or_set("time", &parts, "if it is the quarter or the month")
+                } else {
+                    error
                 });
             }
         }

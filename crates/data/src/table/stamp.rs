@@ -17,14 +17,15 @@ const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 
 /// `%q` is the quarter. The empty pattern is for a time of day alone.
 #[rustfmt::skip]
-const DATES: [&str; 55] = [
+const DATES: [&str; 61] = [
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y年%m月%d日",
     "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y",
     "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y",
     "%Y-%m", "%Y/%m", "%Y%m", "%YM%m", "%Y-M%m", "%Y年%m月", "%m/%Y", "%m-%Y",
     "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%b %y", "%Y %b", "%Y %B", "%Y-%b",
     "%Y Q%q", "%YQ%q", "%Y-Q%q", "%Y/Q%q", "Q%q %Y", "Q%q-%Y", "Q%q/%Y", "%G-W%V", "%GW%V",
-    "%Y-%b-%d", "%Y-%B-%d", "%Y-%B", "%Y-D%j", "%Y M%m", "%m.%Y", "%a, %d %b %Y", "%a %d %b %Y", "",
+    "%Y-%b-%d", "%Y-%B-%d", "%Y-%B", "%Y-D%j", "%Y M%m", "%m.%Y", "%a, %d %b %Y", "%a %d %b %Y",
+    "%d. %B %Y", "%d. %b %Y", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%G%V", "",
 ];
 const HOURS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 /// The months, and then the days of the week.
@@ -190,6 +191,13 @@ pub(super) fn name_number(word: &str) -> Option<usize> {
     NAMES.iter().position(|name| word.len() >= 3 && name.starts_with(&word))
 }
 
+/// Whether a text has a year and more in it, as a date in an unknown form would.
+pub(super) fn has_year(text: &str) -> bool {
+    let mut runs = text.split(|letter: char| !letter.is_ascii_digit());
+    (6..=32).contains(&text.len())
+        && runs.any(|run| run.len() == 4 && run.parse().is_ok_and(|year| YEARS.contains(&year)))
+}
+
 /// Orders labels by the numbers and the names in them, from the left.
 fn rank(label: &str) -> Option<f64> {
     let words = label.split(|letter: char| !letter.is_alphanumeric()).flat_map(|word| {
@@ -208,7 +216,7 @@ fn read_calendar(date: &str, usual: &str, label: &str) -> Option<(Moment, String
         false => BrokenDownTime::parse_prefix(date, label),
     };
     let (mut fields, length) = parsed.ok()?;
-    let packed = date.starts_with("%Y%");
+    let packed = date.starts_with("%Y%") || date.starts_with("%G%");
     if packed && length != 2 + 2 * date.matches('%').count() {
         return None;
     }
@@ -242,8 +250,13 @@ fn read_calendar(date: &str, usual: &str, label: &str) -> Option<(Moment, String
 
 fn read_time(text: &str, alone: bool) -> Option<(BrokenDownTime, String)> {
     let lead = if alone { "" } else { ["T", " ", ", "].into_iter().find(|lead| text.starts_with(lead))? };
-    text.contains(':').then_some(())?;
+    let hours: &[_] = match text.len() - lead.len() {
+        _ if text.contains(':') => &HOURS,
+        // Without a date these would be numbers or dates.
+        4 | 8 if !alone => &["%H%M", "%H.%M.%S"],
+        _ => return None,
+    };
     let patterns =
-        HOURS.iter().flat_map(|hours| ZONES.iter().map(move |zone| format!("{lead}{hours}{zone}")));
+        hours.iter().flat_map(|hours| ZONES.iter().map(move |zone| format!("{lead}{hours}{zone}")));
     patterns.into_iter().find_map(|pattern| Some((BrokenDownTime::parse(&pattern, text).ok()?, pattern)))
 }

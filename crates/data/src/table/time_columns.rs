@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use super::Options;
 use super::cell::{Kind, is_among, plain};
 use super::clock::Clock;
-use super::counter::{Count, ROWS, are_whole, cells, goes_round, numbers, tells_time};
+use super::counter::{Count, ROWS, are_whole, cells, goes_round, looks_timed, numbers, tells_time};
 use super::layout::Layout;
+use super::panel::distinct;
 use super::records::Record;
 use super::stamp::{YEARS, name_number};
 use crate::Result;
@@ -146,14 +147,25 @@ impl TimeColumns {
             }
             _ if taken.contains(&column) => false,
             (Kind::Number, _) => {
-                several && (tells_time(layout, body, column) || column == 0 && repeats_years(layout, body))
+                several && (tells_time(layout, body, column) || looks_timed(layout, body, column))
             }
-            (Kind::Text, count) => count <= Count::Cycle || column == 0 && are_labels(&cells(body, column)),
+            (Kind::Text, count) => {
+                count <= Count::Cycle
+                    || (column == 0 || looks_timed(layout, body, column)) && are_labels(&cells(body, column))
+            }
             _ => false,
         };
         let mut counters: Vec<_> = (0..layout.width).filter(is_counter).collect();
         let unit = |column| [Month, Day, Hour].into_iter().find(|part| part.is_named(layout, column));
-        counters.sort_by_key(|&column| (Count::of(layout, column), unit(column), !layout.named[column]));
+        // Any time says more than a row number.
+        let rank = |column| {
+            Count::of(layout, column).min(if looks_timed(layout, body, column) {
+                Count::Cycle
+            } else {
+                Count::Unknown
+            })
+        };
+        counters.sort_by_cached_key(|&column| (rank(column), unit(column), !layout.named[column]));
         let counters = counters
             .into_iter()
             .map(|column| unit(column).map_or(Self::single(column), |part| from(part, column)));
@@ -183,7 +195,20 @@ impl TimeColumns {
             };
             let mut pairs =
                 last.finer().iter().flat_map(|&part| (0..layout.width).map(move |column| (part, column)));
-            let Some(next) = pairs.find(follows) else { break };
+            // Such as a `period` or a `shift time` within the day.
+            let refines = |&column: &usize| {
+                let count = |columns: &[usize]| distinct(body, columns);
+                Count::of(layout, column) <= Count::Cycle
+                    && 2 * count(&[column]) <= body.len()
+                    && count(&[time.columns(), vec![column]].concat()) > count(&time.columns())
+            };
+            let other = || {
+                (place + 1..layout.width)
+                    .filter(|_| repeats && last <= Year)
+                    .find(refines)
+                    .map(|column| (Whole, column))
+            };
+            let Some(next) = pairs.find(follows).or_else(other) else { break };
             time.parts.push(next);
         }
         if let [only] = &mut time.parts[..] {
@@ -260,16 +285,6 @@ fn is_constant(body: &[Record], column: usize) -> bool {
 
 fn is_time_of_day(body: &[Record], column: usize) -> bool {
     Clock::find(&cells(body, column), None).is_some_and(|clock| clock.style.is_time_of_day())
-}
-
-/// Whether a first column of any name holds years, each on several rows.
-fn repeats_years(layout: &Layout, body: &[Record]) -> bool {
-    let mut years = numbers(body, 0);
-    years.dedup();
-    Year.fits(layout, body, 0)
-        && years.len() > 1
-        && years.windows(2).all(|pair| (pair[1] - pair[0]).abs() == 1.0)
-        && !goes_round(body, 0)
 }
 
 /// Whether texts name their rows, and are no categories.

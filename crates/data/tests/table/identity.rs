@@ -6,7 +6,7 @@ use crate::{assert_refused, lines, noise, read, read_with, values};
 #[test]
 fn a_panel_is_refused_with_the_columns_that_identify_its_series() {
     type Cells = fn(usize, usize) -> String;
-    let panels: [(_, Cells, &[_], &[_]); 6] = [
+    let panels: [(_, Cells, &[_], &[_]); 7] = [
         (
             "unique_id,ds,v",
             |series, step| format!("S{series},2020-{:02}-01", step + 1),
@@ -21,6 +21,7 @@ fn a_panel_is_refused_with_the_columns_that_identify_its_series() {
             &["land=L1"],
         ),
         ("run,t,v", |series, step| format!("{series},{}", step as f64 / 4.0), &["run"], &["run=1"]),
+        ("item,v", |series, _| format!("{series}"), &["item"], &["item=1"]),
         ("store,v", |series, _| format!("S{series}"), &["store"], &["store=S1"]),
         (
             "date,town,land,item,v",
@@ -45,6 +46,12 @@ fn a_panel_is_refused_with_the_columns_that_identify_its_series() {
             assert!(values(&one.unwrap()).into_iter().eq((12..24).map(noise)), "{text}");
         }
     }
+}
+
+#[test]
+fn a_short_series_beside_a_long_one_makes_a_panel() {
+    let rows = (0..112).map(|row| format!("{},{},{}", 7 + row / 100, row % 100, noise(row)));
+    assert_refused(lines("kiosk,week,v", rows), &["told apart by \"kiosk\""]);
 }
 
 #[test]

@@ -82,6 +82,7 @@ fn a_time_may_be_spread_over_columns() {
 fn other_labels_are_kept_but_not_continued() {
     for labels in [
         ["FY8/9", "FY9/10", "FY10/11", "FY11/12", "FY12/13", "FY13/14"],
+        ["2024-01-01", "2024-01-15", "2024-02-01", "2024-02-15", "2024-03-01", "2024-03-15"],
         ["Sep", "Oct", "Nov", "Dec", "Jan", "Feb"],
         ["0", "1", "2.6", "3.1", "7.7", "8.05"],
     ] {
@@ -118,7 +119,23 @@ fn doubtful_and_disordered_times_are_refused() {
 #[test]
 fn parts_of_the_calendar_make_one_time_whichever_way_the_rows_run() {
     let hourly = |row: usize| (30 + row / 24, row % 24);
-    let tables: [(_, _, &dyn Fn(usize) -> String, _); 8] = [
+    let tables: [(_, _, &dyn Fn(usize) -> String, _); 14] = [
+        (
+            "code,Year,Period,v",
+            None,
+            &|row| format!("X,{},M{:02}", 2020 + row / 12, row % 12 + 1),
+            "2024 M01",
+        ),
+        (
+            "Date,Time,v",
+            None,
+            &|row| format!("{}/03/2024,{:02}.00.00", hourly(row).0, hourly(row).1),
+            "01/04/2024 00.00.00",
+        ),
+        ("stamp,v", None, &|row| format!("202403{}{:02}", hourly(row).0, hourly(row).1), "2024040100"),
+        ("week,v", None, &|row| format!("{}{:02}", 2022 + (row + 30) / 52, (row + 30) % 52 + 1), "202327"),
+        ("code,ejercicio,v", None, &|row| format!("X,{}", 1950 + row), "1998"),
+        ("code,logged,v", None, &|row| format!("X,{}", 1_700_000_000 + 60 * row), "1700002880"),
         ("yr,mo,v", None, &|row| format!("{},{}", 2020 + row / 12, row % 12 + 1), "2024-01"),
         ("", None, &|row| format!("{},{}", 2020 + row / 12, row % 12 + 1), "2024-01"),
         ("an,trim,v", Some("an,trim"), &|row| format!("{},{}", 2020 + row / 4, row % 4 + 1), "2032 Q1"),
@@ -164,6 +181,7 @@ fn labels_are_ordered_or_refused() {
         assert_refused(table_of(&labels), &["line 2", "order is unknown", "starts with its oldest"]);
     }
     assert_refused(table_of(&["3", "1", "4", "0", "2", "5"]), &["out of order", "sort the rows"]);
+    assert_refused("id,jour,v\n1,mars 2024,5\n2,févr. 2024,3\n3,janv. 2024,8\n", &["order is unknown"]);
     let twice = ["2024-10-26 01:00", "2024-10-26 02:00", "2024-10-26 02:00", "2024-10-26 03:00"];
     assert_refused(table_of(&twice), &["line 4", "repeats"]);
 }
