@@ -24,9 +24,9 @@
 //! | Start from known points | [`Optimizer::enqueue`], [`Optimizer::observe`] |
 //! | Resume exactly | [`Optimizer::save`], [`Optimizer::load`] |
 //!
-//! Trials maximise the expected improvement under a Gaussian-process posterior, which friedrich holds until it
-//! grows large. The kernel blends Matérn-5/2 with a smoother one, and has one length scale per dimension. argmin
-//! fits those, the blend, the noise and a warp of the losses by the marginal likelihood.
+//! Trials maximise the expected improvement under a Gaussian-process posterior, which friedrich holds. The kernel
+//! blends Matérn-5/2 with a smoother one, and has one length scale per dimension. argmin fits those, the blend, the
+//! noise and a warp of the losses by the marginal likelihood.
 
 mod dimension;
 mod error;

@@ -5,8 +5,8 @@ use serde_json::Value;
 /// The siblings that a package may use. The tools at the top may use any.
 fn allowed(package: &str) -> Option<&'static [&'static str]> {
     Some(match package {
-        "echoform-linalg" | "echoform-bayes" | "echoform-plot" | "echoform-data" => &[],
-        "echoform-reservoir" | "echoform-readout" | "echoform-conceptor" => &["echoform-linalg"],
+        "echoform-linalg" | "echoform-plot" | "echoform-data" => &[],
+        "echoform-bayes" | "echoform-reservoir" | "echoform-readout" | "echoform-conceptor" => &["echoform-linalg"],
         "echoform" => &[
             "echoform-linalg",
             "echoform-bayes",

@@ -11,40 +11,21 @@ const NOISY: f64 = 1e-4;
 pub struct Effort {
     /// The most finished trials that the model holds.
     pub points: usize,
-    /// The most trials in a [group](super::groups) of the likelihood.
-    pub group: usize,
     /// The last fit stands until the results have grown by this share.
     pub growth: f64,
     /// L-BFGS iterations from the last fit.
     pub iterations: u64,
     /// Whether to fit from the prior too now and then, to get out of a poor local optimum.
     pub restarts: bool,
-    /// The steps that a walker takes towards a minimum of the fitted surface.
+    /// The steps of a descent to a minimum of the fitted surface.
     pub descent_steps: usize,
-    /// The most points in friedrich's posterior. It takes one candidate at a time, so a larger posterior takes
-    /// them eight at a time in SIMD lanes.
-    pub friedrich_points: usize,
 }
 
 impl Effort {
-    pub const FULL: Self = Self {
-        points: 192,
-        group: usize::MAX,
-        growth: 0.02,
-        iterations: 10,
-        restarts: true,
-        descent_steps: 100,
-        friedrich_points: 128,
-    };
-    const BRISK: Self = Self {
-        growth: 0.1,
-        iterations: 6,
-        restarts: false,
-        descent_steps: 20,
-        friedrich_points: 32,
-        ..Self::FULL
-    };
-    const ROUGH: Self = Self { points: 96, group: 48, growth: 0.3, ..Self::BRISK };
+    pub const FULL: Self =
+        Self { points: 192, growth: 0.02, iterations: 10, restarts: true, descent_steps: 100 };
+    const BRISK: Self = Self { growth: 0.1, iterations: 6, restarts: false, descent_steps: 20, ..Self::FULL };
+    const ROUGH: Self = Self { points: 96, growth: 0.3, ..Self::BRISK };
 
     /// For a batch of this size, where the last fit found this `noise` variance.
     pub fn new(batch: usize, noise: Option<f64>) -> Self {

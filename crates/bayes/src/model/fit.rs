@@ -7,18 +7,19 @@ use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
 use nalgebra::DVector;
 
-use super::hyperparameters::{Belief, Hyperparameters, beliefs, prior};
+use super::hyperparameters::{Hyperparameters, Marginal, marginals, prior};
 use super::likelihood::Likelihood;
 
 /// A fit ends at a gradient this small, which is well within the estimate's own uncertainty.
 const TOLERANCE: f64 = 0.15;
 
 /// The best setting found within `iterations` of each start, or `None` if none could be evaluated.
-pub fn fit(likelihood: Likelihood, starts: &[(Hyperparameters, u64)]) -> Option<Hyperparameters> {
+pub fn fit(likelihood: &Likelihood, starts: &[(Hyperparameters, u64)]) -> Option<Hyperparameters> {
     let problem = Problem {
-        beliefs: beliefs(starts.first()?.0.log_lengths().len()).collect(),
+        marginals: marginals(starts.first()?.0.log_lengths().len()).collect(),
         unit: (4.0 + 0.3 * likelihood.size() as f64).sqrt().recip(),
-        state: RefCell::new(State { likelihood, left: 0, last: None, best: None }),
+        likelihood,
+        state: RefCell::default(),
     };
     for (start, iterations) in starts {
         // The problem keeps the best point that it has seen, so a solver that fails or runs out of
@@ -29,14 +30,15 @@ pub fn fit(likelihood: Likelihood, starts: &[(Hyperparameters, u64)]) -> Option<
 }
 
 struct Problem<'a> {
-    beliefs: Vec<Belief>,
+    marginals: Vec<Marginal>,
     /// Scales the solver's variables to a curvature near 1, so that its first step is usually taken.
     unit: f64,
-    state: RefCell<State<'a>>,
+    likelihood: &'a Likelihood<'a>,
+    state: RefCell<State>,
 }
 
-struct State<'a> {
-    likelihood: Likelihood<'a>,
+#[derive(Default)]
+struct State {
     /// Evaluations left, since argmin's line search has no limit of its own.
     left: u64,
     /// argmin asks for the cost and the gradient of a point separately.
@@ -55,7 +57,7 @@ impl Problem<'_> {
     fn descend(&self, start: &Hyperparameters, iterations: u64) -> Result<(), Error> {
         self.state.borrow_mut().left = 2 * iterations + 4;
         let scaled =
-            start.values().iter().zip(&self.beliefs).map(|(x, belief)| x / (belief.stride * self.unit));
+            start.values().iter().zip(&self.marginals).map(|(x, marginal)| x / (marginal.stride * self.unit));
         let start = DVector::from_vec(scaled.collect());
         let solver = LBFGS::new(MoreThuenteLineSearch::new(), 8).with_tolerance_grad(TOLERANCE)?;
         Executor::new(self, solver)
@@ -72,18 +74,18 @@ impl Problem<'_> {
         }
         state.left = state.left.checked_sub(1).ok_or_else(|| Error::msg("out of evaluations"))?;
         let values: Vec<f64> =
-            at.iter().zip(&self.beliefs).map(|(x, belief)| x * belief.stride * self.unit).collect();
+            at.iter().zip(&self.marginals).map(|(x, marginal)| x * marginal.stride * self.unit).collect();
         let setting = Hyperparameters::clamped(&values);
-        let evaluation = state.likelihood.evaluate(&setting);
+        let evaluation = self.likelihood.evaluate(&setting);
         let evaluation = evaluation.ok_or_else(|| Error::msg("the likelihood is not finite"))?;
 
         let (prior, mut gradient) = prior(&values);
-        for (index, belief) in self.beliefs.iter().enumerate() {
+        for (index, marginal) in self.marginals.iter().enumerate() {
             // Past a limit the likelihood is constant, and the prior alone leads back.
             if values[index] == setting.values()[index] {
                 gradient[index] += evaluation.gradient[index];
             }
-            gradient[index] *= belief.stride * self.unit;
+            gradient[index] *= marginal.stride * self.unit;
         }
         let step = Step { at: at.clone(), cost: evaluation.cost + prior, gradient: gradient.into() };
         if state.best.as_ref().is_none_or(|(best, _)| step.cost < *best) {

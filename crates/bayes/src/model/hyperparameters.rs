@@ -18,7 +18,7 @@ const SPREAD: f64 = 0.5;
 
 /// The limits and the normal prior of one hyperparameter's logarithm.
 #[derive(Clone, Copy)]
-pub struct Belief {
+pub struct Marginal {
     low: f64,
     high: f64,
     mean: f64,
@@ -27,15 +27,15 @@ pub struct Belief {
     pub stride: f64,
 }
 
-/// The beliefs about each length scale, the roughness, the noise and the two shifts.
-pub fn beliefs(dimensions: usize) -> impl Iterator<Item = Belief> {
+/// The priors of each length scale, the roughness, the noise and the two shifts.
+pub fn marginals(dimensions: usize) -> impl Iterator<Item = Marginal> {
     // Distances in the unit cube grow with the root of its dimension.
     let typical = (0.33 * (dimensions as f64).sqrt()).ln();
-    let length = Belief { low: -6.0, high: 5.0, mean: typical, deviation: 1.1, stride: 1.0 };
-    let roughness = Belief { low: -24.0, high: 8.0, mean: 0.0, deviation: 8.0, stride: 3.0 };
-    let noise = Belief { low: -34.0, high: 2.0, mean: -9.0, deviation: 4.0, stride: 4.0 };
-    let shift = Belief { low: -7.0, high: 16.0, mean: 1.5, deviation: 1.8, stride: 2.0 };
-    let top_shift = Belief { low: -6.0, high: 16.0, mean: 0.5, deviation: 2.0, stride: 2.0 };
+    let length = Marginal { low: -6.0, high: 5.0, mean: typical, deviation: 1.1, stride: 1.0 };
+    let roughness = Marginal { low: -24.0, high: 8.0, mean: 0.0, deviation: 8.0, stride: 3.0 };
+    let noise = Marginal { low: -34.0, high: 2.0, mean: -9.0, deviation: 4.0, stride: 4.0 };
+    let shift = Marginal { low: -7.0, high: 16.0, mean: 1.5, deviation: 1.8, stride: 2.0 };
+    let top_shift = Marginal { low: -6.0, high: 16.0, mean: 0.5, deviation: 2.0, stride: 2.0 };
     iter::repeat_n(length, dimensions).chain([roughness, noise, shift, top_shift])
 }
 
@@ -47,10 +47,10 @@ pub fn prior(values: &[f64]) -> (f64, Vec<f64>) {
     let dimensions = values.len() - OTHERS;
     let common = values[..dimensions].iter().sum::<f64>() / dimensions as f64;
     let (mut cost, mut gradient) = (0.0, Vec::with_capacity(values.len()));
-    for (value, belief) in values.iter().zip(beliefs(dimensions)) {
-        let surprise = (value - belief.mean) / belief.deviation;
+    for (value, marginal) in values.iter().zip(marginals(dimensions)) {
+        let surprise = (value - marginal.mean) / marginal.deviation;
         cost += 0.5 * surprise * surprise;
-        gradient.push(surprise / belief.deviation);
+        gradient.push(surprise / marginal.deviation);
     }
     let width = FREEDOM * SPREAD * SPREAD;
     let mut total = 0.0;
@@ -74,14 +74,14 @@ impl Hyperparameters {
     /// Where a fit with no history starts. The noise starts high, since the likelihood is flat in a
     /// noise that is too low.
     pub fn initial(dimensions: usize) -> Self {
-        let mut values: Vec<f64> = beliefs(dimensions).map(|belief| belief.mean).collect();
+        let mut values: Vec<f64> = marginals(dimensions).map(|marginal| marginal.mean).collect();
         values[dimensions + 1] = -5.0;
         Self(values)
     }
 
     pub fn clamped(values: &[f64]) -> Self {
-        let limits = values.iter().zip(beliefs(values.len() - OTHERS));
-        Self(limits.map(|(value, belief)| value.clamp(belief.low, belief.high)).collect())
+        let limits = values.iter().zip(marginals(values.len() - OTHERS));
+        Self(limits.map(|(value, marginal)| value.clamp(marginal.low, marginal.high)).collect())
     }
 
     /// Checks values from a file.
@@ -103,7 +103,7 @@ impl Hyperparameters {
             "log_shifts",
             "log_shifts",
         ]);
-        for ((name, value), Belief { low, high, .. }) in names.zip(&values).zip(beliefs(dimensions)) {
+        for ((name, value), Marginal { low, high, .. }) in names.zip(&values).zip(marginals(dimensions)) {
             if !(low..=high).contains(value) {
                 return Err(Error::parameter(name, value, format!("in {low}..={high}")));
             }

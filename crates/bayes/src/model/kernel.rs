@@ -8,11 +8,10 @@
 //! The cap leaves numeric coordinates alone, and gives categorical ones the distance of a one-hot
 //! code, so the kernel stays positive definite.
 
+use echoform_linalg::simd::Arch;
 use friedrich::SRowVector;
 use friedrich::kernel::Kernel;
-use nalgebra::{Dyn, Storage, U1};
-
-use super::lanes::{Lanes, WIDTH, keep_lanes};
+use nalgebra::{DMatrix, Dyn, Storage, U1};
 
 #[derive(Clone, Debug, Default)]
 pub struct Blend {
@@ -46,43 +45,35 @@ impl Blend {
         self.weights.iter().zip(x).zip(y).map(|((weight, x), y)| weight * separation(x - y)).sum()
     }
 
-    /// `s²` between one point and a block of points, given dimension by dimension.
-    #[inline(always)]
-    pub fn against(&self, point: &[f64], block: &[Lanes]) -> Lanes {
-        let mut distance = Lanes::ZERO;
-        for ((&weight, &x), &others) in self.weights.iter().zip(point).zip(block) {
-            distance += separations(others - x) * weight;
-        }
-        distance
-    }
-
-    /// Writes `s²` between each point and a block of points.
-    #[inline(always)]
-    pub fn distances(&self, points: &[&[f64]], block: &[Lanes], rows: &mut [Lanes]) {
-        for (row, point) in rows.iter_mut().zip(points) {
-            *row = self.against(point, block);
-        }
-    }
-
-    /// Writes `k` between each point and a block of points.
-    #[inline(always)]
-    pub fn covariances(&self, points: &[&[f64]], block: &[Lanes], rows: &mut [Lanes]) {
-        // Two short loops overlap more of their turns than one long one.
-        self.distances(points, block, rows);
-        for row in &mut rows[..points.len()] {
-            *row = self.profiles(*row).value;
-        }
+    /// `s²` between `at` and each row of `points`.
+    pub fn s_squared_to_rows(&self, at: &[f64], points: &DMatrix<f64>) -> Vec<f64> {
+        let mut sums = vec![0.0; points.nrows()];
+        let columns = points.as_slice().chunks_exact(points.nrows());
+        Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for ((column, weight), x) in columns.zip(&self.weights).zip(at) {
+                    for (sum, y) in sums.iter_mut().zip(column) {
+                        *sum += weight * separation(x - y);
+                    }
+                }
+            },
+        );
+        sums
     }
 
     /// The kernel at each `s²`.
-    #[inline(always)]
-    pub fn profiles(&self, distances: Lanes) -> Profile<Lanes> {
-        let (mut value, mut slope, mut contrast) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
-        for lane in 0..WIDTH {
-            let one = self.profile(distances.0[lane]);
-            (value.0[lane], slope.0[lane], contrast.0[lane]) = (one.value, one.slope, one.contrast);
-        }
-        keep_lanes();
+    pub fn profiles(&self, distances: &[f64]) -> Profile<Vec<f64>> {
+        let [mut value, mut slope, mut contrast] = [(); 3].map(|()| vec![0.0; distances.len()]);
+        let outputs = value.iter_mut().zip(&mut slope).zip(&mut contrast);
+        Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for (((value, slope), contrast), &distance) in outputs.zip(distances) {
+                    Profile { value: *value, slope: *slope, contrast: *contrast } = self.profile(distance);
+                }
+            },
+        );
         Profile { value, slope, contrast }
     }
 
@@ -106,7 +97,7 @@ impl Blend {
     }
 }
 
-/// The kernel at one distance.
+/// The kernel and its derivatives, at one distance or at many.
 pub struct Profile<T> {
     /// `k`.
     pub value: T,
@@ -116,16 +107,16 @@ pub struct Profile<T> {
     pub contrast: T,
 }
 
-#[inline(always)]
-fn separation(difference: f64) -> f64 {
-    let square = difference * difference;
-    if square < 1.0 { square } else { 1.0 }
+/// The points as the rows of a matrix. There must be at least one.
+pub fn rows(points: &[&[f64]]) -> DMatrix<f64> {
+    DMatrix::from_fn(points.len(), points[0].len(), |row, j| points[row][j])
 }
 
-/// `min(difference², 1)` in each lane.
+/// `min(difference², 1)`.
 #[inline(always)]
-pub fn separations(differences: Lanes) -> Lanes {
-    (differences * differences).min(Lanes::splat(1.0))
+pub fn separation(difference: f64) -> f64 {
+    let square = difference * difference;
+    if square < 1.0 { square } else { 1.0 }
 }
 
 /// `exp(x)` for moderate `x`, as a fraction, with no branch or call, so that it vectorises.
@@ -194,10 +185,8 @@ mod tests {
             let expected = 0.3 * matern + 0.7 * (1.0 + 5.0 * r * r / 48.0).powi(-8);
             let scalar = kernel.kernel(&RowDVector::from_vec(vec![x, 3.0]), &RowDVector::zeros(2));
             assert!((scalar / expected - 1.0).abs() < 3e-14, "{scalar} against {expected}");
-            assert_eq!(
-                kernel.profiles(kernel.against(&[x, 3.0], &[Lanes::ZERO; 2])).value.0,
-                [scalar; WIDTH]
-            );
+            let distances = kernel.s_squared_to_rows(&[x, 3.0], &DMatrix::zeros(37, 2));
+            assert_eq!(kernel.profiles(&distances).value, [scalar; 37]);
         }
     }
 

@@ -3,13 +3,12 @@
 //! With `K` the kernel matrix plus noise, the constant mean `m` and the variance `σ²` have closed
 //! forms, which leaves `−ln p = n/2·ln σ² + ½·ln det K − Σ ln(dz/dh)` up to a constant. Its derivative
 //! by a kernel parameter is `½·tr((K⁻¹ − ααᵀ/σ²)·dK)`, where `α = K⁻¹(z − m)`.
-//! Between [groups](super::groups) of trials, `K` is taken to be zero.
 
-use super::factor::Panels;
+use echoform_linalg::dense::{Cholesky, product, transposed};
+use nalgebra::{DMatrix, DVector};
+
 use super::hyperparameters::Hyperparameters;
-use super::kernel::{Blend, separations};
-use super::lanes::{Lanes, WIDTH, keep_lanes, tile, vectorized};
-use super::process::{Process, Standardised, unpack};
+use super::kernel::{Blend, Profile, separation};
 use super::warp::Warped;
 
 /// The likelihood at one setting of the hyperparameters.
@@ -20,26 +19,38 @@ pub struct Evaluation {
     pub gradient: Vec<f64>,
 }
 
-/// The data of one fit, and the storage that its evaluations share.
+/// The warped values under one setting of the hyperparameters, at their most likely mean and variance.
+pub struct Standardised {
+    /// `(z − m)/σ`.
+    pub targets: DVector<f64>,
+    /// `K⁻¹(z − m)/σ`.
+    pub weights: DVector<f64>,
+    deviation: f64,
+    warped: Warped,
+    factor: Cholesky,
+    /// The kernel at each pair of points.
+    pairs: Profile<Vec<f64>>,
+}
+
+/// The data of one fit.
 pub struct Likelihood<'a> {
-    groups: Vec<Process<'a>>,
-    /// Those of each group in turn.
-    heights: Vec<f64>,
-    /// The kernel's slopes and contrasts within each group.
-    derivatives: Vec<[Panels; 2]>,
-    inverse: Panels,
+    heights: &'a [f64],
+    /// A column for each dimension, and a row for each pair of points, in the order of `K` below its diagonal.
+    separations: DMatrix<f64>,
 }
 
 impl<'a> Likelihood<'a> {
-    pub fn new(points: &[&'a [f64]], heights: &[f64], groups: &[Vec<usize>]) -> Self {
-        let process = |group: &Vec<usize>| Process::new(group.iter().map(|&index| points[index]).collect());
-        let blocks = || groups.iter().map(|group| group.len().div_ceil(WIDTH));
-        Self {
-            groups: groups.iter().map(process).collect(),
-            heights: groups.iter().flatten().map(|&index| heights[index]).collect(),
-            derivatives: blocks().map(|blocks| [blocks; 2].map(Panels::zeros)).collect(),
-            inverse: Panels::zeros(blocks().max().unwrap_or(0)),
+    /// Each row of `points` has one of the `heights`.
+    pub fn new(points: &DMatrix<f64>, heights: &'a [f64]) -> Self {
+        let (size, dimensions) = points.shape();
+        let pairs = size * (size - 1) / 2;
+        let mut separations = Vec::with_capacity(pairs * dimensions);
+        for column in points.as_slice().chunks_exact(size) {
+            for (index, x) in column.iter().enumerate() {
+                separations.extend(column[index + 1..].iter().map(|y| separation(x - y)));
+            }
         }
+        Self { heights, separations: DMatrix::from_vec(pairs, dimensions, separations) }
     }
 
     /// The number of points.
@@ -47,99 +58,81 @@ impl<'a> Likelihood<'a> {
         self.heights.len()
     }
 
-    /// `None` if the arithmetic breaks down at these hyperparameters.
-    pub fn evaluate(&mut self, hyperparameters: &Hyperparameters) -> Option<Evaluation> {
-        let (kernel, mut log_determinant) = (hyperparameters.kernel(), 0.0);
-        for (group, derivatives) in self.groups.iter_mut().zip(&mut self.derivatives) {
-            log_determinant += group.decompose(&kernel, hyperparameters.noise(), Some(derivatives))?;
+    /// `None` if rounding leaves `K` indefinite.
+    pub fn standardise(&self, hyperparameters: &Hyperparameters) -> Option<Standardised> {
+        let (kernel, size) = (hyperparameters.kernel(), self.size());
+        let distances = product(&self.separations, &column(kernel.weights.clone())).ok()?;
+        let pairs = kernel.profiles(distances.as_slice());
+        let (mut covariance, mut rest) = (DMatrix::zeros(size, size), pairs.value.as_slice());
+        for (index, column) in covariance.as_mut_slice().chunks_exact_mut(size).enumerate() {
+            column[index] = 1.0 + hyperparameters.noise();
+            column[index + 1..].copy_from_slice(rest.split_off(..size - index - 1)?);
         }
-        let warped = Warped::new(&self.heights, hyperparameters.log_shifts());
-        let Standardised { deviation, weights, .. } = Standardised::new(&self.groups, &warped.values);
-        let cost = self.size() as f64 * deviation.ln() + 0.5 * log_determinant - warped.log_jacobian;
+        let factor = Cholesky::new(covariance).ok()?;
 
-        let mut sums =
-            Sums { lengths: vec![Lanes::ZERO; kernel.weights.len()], roughness: Lanes::ZERO, trace: 0.0 };
-        for ((group, derivatives), weights) in self.groups.iter().zip(&self.derivatives).zip(&weights) {
-            vectorized(
-                #[inline(always)]
-                || sums.add(group, derivatives, weights, &mut self.inverse),
-            );
+        // Generalised least squares for the mean.
+        let warped = Warped::new(self.heights, hyperparameters.log_shifts());
+        let mut whitened = DMatrix::from_fn(size, 2, |row, side| [1.0, warped.values[row]][side]);
+        factor.solve_lower(whitened.as_view_mut()).ok()?;
+        let (ones, values) = (whitened.column(0), whitened.column(1));
+        let mean = ones.dot(&values) / ones.norm_squared();
+        let deviation = (values - ones * mean).norm() / (size as f64).sqrt();
+
+        let targets = DVector::from_fn(size, |row, _| (warped.values[row] - mean) / deviation);
+        let mut weights = targets.clone();
+        factor.solve(weights.as_view_mut()).ok()?;
+        weights.sum().is_finite().then_some(Standardised {
+            targets,
+            weights,
+            deviation,
+            warped,
+            factor,
+            pairs,
+        })
+    }
+
+    /// `None` if the arithmetic breaks down at these hyperparameters.
+    pub fn evaluate(&self, hyperparameters: &Hyperparameters) -> Option<Evaluation> {
+        let Standardised { weights, deviation, warped, factor, pairs, .. } =
+            self.standardise(hyperparameters)?;
+        let half_log_determinant: f64 = factor.lower().diagonal().iter().map(|pivot| pivot.ln()).sum();
+        let cost = self.size() as f64 * deviation.ln() + half_log_determinant - warped.log_jacobian;
+
+        // `K⁻¹ − ααᵀ/σ²` at each pair.
+        let (inverse, mut excess) = (factor.inverse(), Vec::with_capacity(pairs.value.len()));
+        for (index, column) in inverse.as_slice().chunks_exact(self.size()).enumerate() {
+            let (own, below) = (weights[index], column.iter().zip(weights.as_slice()).skip(index + 1));
+            excess.extend(below.map(|(entry, other)| entry - own * other));
         }
-        let Blend { weights: scales, roughness } = kernel;
-        let mut gradient: Vec<_> =
-            sums.lengths.iter().zip(scales).map(|(sum, scale)| sum.sum() * scale).collect();
-        gradient.push(sums.roughness.sum() * roughness * (1.0 - roughness));
-        gradient.push(0.5 * sums.trace * hyperparameters.log_noise().exp());
-        for (slopes, jacobian_slope) in warped.slopes.iter().zip(warped.log_jacobian_slopes) {
-            let pull: f64 =
-                unpack(&self.groups, &weights).zip(slopes).map(|(weight, slope)| weight * slope).sum();
-            gradient.push(pull / deviation - jacobian_slope);
+        let excess = column(excess);
+        let by_distance = column(pairs.slope).component_mul(&excess);
+        let by_dimension = product(transposed(&self.separations), &by_distance).ok()?;
+
+        let Blend { weights: scales, roughness } = hyperparameters.kernel();
+        let mut gradient: Vec<_> = by_dimension.iter().zip(scales).map(|(sum, scale)| sum * scale).collect();
+        gradient.push(excess.dot(&column(pairs.contrast)) * roughness * (1.0 - roughness));
+        gradient.push(0.5 * (inverse.trace() - weights.norm_squared()) * hyperparameters.log_noise().exp());
+        for (slopes, jacobian_slope) in warped.slopes.into_iter().zip(warped.log_jacobian_slopes) {
+            gradient.push(weights.dot(&DVector::from(slopes)) / deviation - jacobian_slope);
         }
         (cost + gradient.iter().sum::<f64>()).is_finite().then_some(Evaluation { cost, gradient })
     }
 }
 
-/// Sums of `K⁻¹ − ααᵀ/σ²`.
-struct Sums {
-    /// Over all pairs, times the kernel's slope and each dimension's separation.
-    lengths: Vec<Lanes>,
-    /// Over all pairs, times the kernel's contrast.
-    roughness: Lanes,
-    trace: f64,
-}
-
-impl Sums {
-    #[inline(always)]
-    fn add(
-        &mut self,
-        group: &Process,
-        [slopes, contrasts]: &[Panels; 2],
-        weights: &[Lanes],
-        inverse: &mut Panels,
-    ) {
-        group.factor.invert(inverse);
-        let last = weights.len() - 1;
-        for (right, columns) in group.cloud.blocks().enumerate() {
-            for (left, rows) in group.cloud.blocks().enumerate().take(right + 1) {
-                let mut pulls =
-                    tile(&inverse.panel(last - left)[WIDTH * (right - left)..], inverse.panel(last - right));
-                // A diagonal block holds each pair twice.
-                let share = if left == right { 0.5 } else { 1.0 };
-                for (row, (pull, &slope)) in
-                    pulls.iter_mut().zip(&slopes.panel(right)[WIDTH * left..]).enumerate()
-                {
-                    let excess = *pull - weights[right] * weights[left].0[row];
-                    if left == right && WIDTH * left + row < group.cloud.points.len() {
-                        self.trace += excess.0[row];
-                    }
-                    self.roughness += excess * share * contrasts.panel(right)[WIDTH * left + row];
-                    *pull = excess * share * slope;
-                    keep_lanes();
-                }
-                for ((sum, &others), own) in self.lengths.iter_mut().zip(columns).zip(rows) {
-                    let mut total = *sum;
-                    for (&pull, &x) in pulls.iter().zip(&own.0) {
-                        total += pull * separations(others - x);
-                    }
-                    *sum = total;
-                    keep_lanes();
-                }
-            }
-        }
-    }
+fn column(values: Vec<f64>) -> DMatrix<f64> {
+    DMatrix::from_vec(values.len(), 1, values)
 }
 
 #[cfg(test)]
 mod tests {
-    use nalgebra::{DMatrix, DVector};
-
     use super::*;
+    use crate::model::kernel::rows;
     use crate::model::tests::sample;
 
     const SETTING: [f64; 7] = [-1.0, -0.3, 0.4, 0.6, -6.0, -0.5, -1.2];
 
     /// The textbook formula, with nalgebra's LU decomposition.
-    fn reference(points: &[&[f64]], heights: &[f64], groups: usize, setting: &[f64]) -> f64 {
+    fn reference(points: &[&[f64]], heights: &[f64], setting: &[f64]) -> f64 {
         let n = points.len();
         let noise = Hyperparameters::clamped(setting).noise();
         let covariance = DMatrix::from_fn(n, n, |a, b| {
@@ -147,7 +140,7 @@ mod tests {
             let s = (5.0 * squares.sum::<f64>()).sqrt();
             let (rough, smooth) = ((1.0 + s + s * s / 3.0) * (-s).exp(), (1.0 + s * s / 48.0).powi(-8));
             let k = (setting[3].exp() * rough + smooth) / (setting[3].exp() + 1.0);
-            f64::from(a % groups == b % groups) * k + if a == b { noise } else { 0.0 }
+            k + if a == b { noise } else { 0.0 }
         });
         let top = heights.iter().copied().fold(0.0, f64::max);
         let (low, ceiling) = (setting[5].exp(), top * (1.0 + setting[6].exp()));
@@ -161,20 +154,17 @@ mod tests {
 
     #[test]
     fn cost_and_gradient_match_the_textbook() {
-        for (size, groups) in [(2, 1), (7, 1), (8, 1), (9, 1), (16, 1), (37, 1), (17, 2), (50, 3)] {
+        for size in [2, 7, 8, 9, 16, 37, 50] {
             let (points, heights) = sample(size);
             let points: Vec<&[f64]> = points.iter().map(Vec::as_slice).collect();
-            let members = Vec::from_iter((0..groups).map(|first| (first..size).step_by(groups).collect()));
-            let mut likelihood = Likelihood::new(&points, &heights, &members);
-            // Storage is reused, so an earlier evaluation must leave no trace.
-            likelihood.evaluate(&Hyperparameters::clamped(&[0.0; 7])).unwrap();
+            let likelihood = Likelihood::new(&rows(&points), &heights);
             let found = likelihood.evaluate(&Hyperparameters::clamped(&SETTING)).unwrap();
-            assert!((found.cost - reference(&points, &heights, groups, &SETTING)).abs() < 1e-9);
+            assert!((found.cost - reference(&points, &heights, &SETTING)).abs() < 1e-9);
             for (index, slope) in found.gradient.iter().enumerate() {
                 let at = |step: f64| {
                     let mut setting = SETTING;
                     setting[index] += step;
-                    reference(&points, &heights, groups, &setting)
+                    reference(&points, &heights, &setting)
                 };
                 let expected = (at(1e-5) - at(-1e-5)) / 2e-5;
                 assert!(

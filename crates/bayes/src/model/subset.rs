@@ -1,7 +1,6 @@
 //! Bounds the model's size, so that a proposal costs no more after thousands of trials than after hundreds.
 
-use super::kernel::Blend;
-use super::lanes::{Cloud, Lanes, WIDTH, vectorized};
+use super::kernel::{Blend, rows};
 
 /// The indices of at most `most` points to keep, in order.
 ///
@@ -26,26 +25,17 @@ pub fn select(points: &[&[f64]], values: &[Option<f64>], kernel: &Blend, most: u
     let mut kept = kept.to_vec();
 
     // Each other point's distance to the kept ones, or −1 once it is one of them.
-    let cloud = Cloud::new(others.iter().map(|&index| points[index]).collect());
-    let open =
-        |first: usize| Lanes::from_fn(|lane| if first + lane < others.len() { f64::MAX } else { -1.0 });
-    let mut gaps: Vec<Lanes> = (0..others.len()).step_by(WIDTH).map(open).collect();
-    vectorized(
-        #[inline(always)]
-        || {
-            for newest in 0..most - 1 {
-                for (gap, block) in gaps.iter_mut().zip(cloud.blocks()) {
-                    *gap = gap.min(kernel.against(points[kept[newest]], block));
-                }
-                if newest + 1 == kept.len() {
-                    let all = gaps.iter().flat_map(|gaps| gaps.0).enumerate();
-                    let far = all.fold((0, -1.0), |far, next| if next.1 > far.1 { next } else { far }).0;
-                    gaps[far / WIDTH].0[far % WIDTH] = -1.0;
-                    kept.push(others[far]);
-                }
-            }
-        },
-    );
+    let mut gaps = vec![f64::MAX; others.len()];
+    let other_points = rows(&Vec::from_iter(others.iter().map(|&index| points[index])));
+    for newest in 0..most - 1 {
+        let distances = kernel.s_squared_to_rows(points[kept[newest]], &other_points);
+        gaps.iter_mut().zip(distances).for_each(|(gap, distance)| *gap = gap.min(distance));
+        if newest + 1 == kept.len() {
+            let far = (0..gaps.len()).fold(0, |far, next| if gaps[next] > gaps[far] { next } else { far });
+            gaps[far] = -1.0;
+            kept.push(others[far]);
+        }
+    }
     kept.sort_unstable();
     kept
 }

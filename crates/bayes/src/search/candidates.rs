@@ -5,21 +5,23 @@ use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
 use crate::Space;
-use crate::model::{Model, Surface, Walker};
+use crate::model::{Model, Surface};
 
-/// Walkers that go all the way down.
+/// Descents that go all the way to a minimum.
 const MINIMA: usize = 8;
-/// Candidates drawn around good trials. The last `NEAR_WALKED` take two steps downhill.
+/// Candidates drawn around good trials. The last `NEAR_DESCENDED` take two steps downhill.
 const NEAR: usize = 64;
-const NEAR_WALKED: usize = 48;
+const NEAR_DESCENDED: usize = 48;
 /// Candidates drawn from the whole space. They take four steps downhill.
 const FAR: usize = 16;
+/// A step of this length crosses a basin quickly, and seldom jumps over one.
+const STRIDE: f64 = 0.3;
 /// Steps along an idle dimension are no longer than if it had this length scale.
 const MAX_SCALE: f64 = 2.0;
 
 pub struct Sampler<'a> {
     space: &'a Space,
-    surface: &'a Surface<'a>,
+    surface: &'a Surface,
     rng: Pcg64,
     /// How far each dimension moves in a step of length 1: its length scale, or 0 for a choice.
     scales: Vec<f64>,
@@ -37,9 +39,9 @@ impl<'a> Sampler<'a> {
         let scales = lengths
             .map(|(domain, length)| if domain.choices().is_empty() { length.min(MAX_SCALE) } else { 0.0 })
             .collect();
-        let mut order: Vec<usize> = (0..surface.points().len()).collect();
+        let mut order: Vec<usize> = (0..model.points.len()).collect();
         order.sort_by(|&a, &b| model.fitted[a].total_cmp(&model.fitted[b]));
-        let ranked: Vec<_> = order.iter().map(|&index| surface.points()[index]).collect();
+        let ranked: Vec<_> = order.iter().map(|&index| model.points[index]).collect();
         let mut distances: Vec<f64> =
             ranked.iter().map(|point| surface.kernel.distance(point, ranked[0])).collect();
         distances.sort_by(f64::total_cmp);
@@ -50,18 +52,24 @@ impl<'a> Sampler<'a> {
     /// Minima of the fitted surface, points around the best trials at many distances, and points from
     /// anywhere.
     pub fn pool(&mut self) -> Vec<Vec<f64>> {
-        let mut minima: Vec<_> = (0..MINIMA - 1)
+        let mut pool: Vec<_> = (0..MINIMA - 1)
             .map(|index| self.ranked[(index * (index + 1) / 2).min(self.ranked.len() - 1)].to_vec())
-            .map(Walker::striding)
             .collect();
-        minima.push(Walker::striding(self.anywhere()));
-        self.surface.descend(&mut minima, &self.scales, self.descent_steps);
-
-        let mut near: Vec<_> = (0..NEAR).map(|_| self.near_the_best(&minima[0].at)).collect();
-        self.surface.descend(&mut near[NEAR - NEAR_WALKED..], &self.scales, 2);
-        let mut far: Vec<_> = (0..FAR).map(|_| Walker::striding(self.anywhere())).collect();
-        self.surface.descend(&mut far, &self.scales, 4);
-        minima.into_iter().chain(near).chain(far).map(|walker| self.snapped(walker.at)).collect()
+        pool.push(self.anywhere());
+        for start in &mut pool {
+            *start = self.surface.descend(start.clone(), &self.scales, STRIDE, self.descent_steps);
+        }
+        for index in 0..NEAR {
+            let (start, radius) = self.near_the_best(&pool[0]);
+            // Short steps keep the descents from all ending at one point.
+            let descend = |start| self.surface.descend(start, &self.scales, 0.4 * radius, 2);
+            pool.push(if index < NEAR - NEAR_DESCENDED { start } else { descend(start) });
+        }
+        for _ in 0..FAR {
+            let start = self.anywhere();
+            pool.push(self.surface.descend(start, &self.scales, STRIDE, 4));
+        }
+        pool.into_iter().map(|point| self.snapped(point)).collect()
     }
 
     /// A point near a promising candidate, nearer in each `round`.
@@ -72,14 +80,13 @@ impl<'a> Sampler<'a> {
         self.snapped(moved)
     }
 
-    /// A walker near the surface's `minimum`, or near one of the best 30% of the trials, most often
-    /// the very best.
-    fn near_the_best(&mut self, minimum: &[f64]) -> Walker {
+    /// A point near the surface's `minimum`, or near one of the best 30% of the trials, most often
+    /// the very best; and the radius that it was drawn with.
+    fn near_the_best(&mut self, minimum: &[f64]) -> (Vec<f64>, f64) {
         let rank = (self.rng.random::<f64>().powi(3) * 0.3 * self.ranked.len() as f64) as usize;
         let centre = if self.rng.random_bool(0.3) { minimum } else { self.ranked[rank] };
         let radius = self.log_uniform(0.3 * self.spacing, 1.0);
-        // A short reach keeps the walkers from all ending at one point.
-        Walker { at: self.around(centre, radius), reach: 0.4 * radius }
+        (self.around(centre, radius), radius)
     }
 
     fn anywhere(&mut self) -> Vec<f64> {

@@ -21,13 +21,13 @@ const FINALISTS: usize = 4;
 /// Distinct, untried candidates, in order of their expected improvement.
 pub struct Pool<'a> {
     space: &'a Space,
-    surface: &'a Surface<'a>,
-    posterior: Posterior<'a>,
+    surface: &'a Surface,
+    posterior: Posterior,
     /// The trials from before this batch.
     seen: &'a HashSet<Point>,
     /// This batch's trials so far, and the candidates.
     drawn: HashSet<Point>,
-    claims: Vec<Claim<'a>>,
+    exclusions: Vec<Exclusion<'a>>,
     candidates: Vec<Candidate>,
 }
 
@@ -39,12 +39,12 @@ struct Candidate {
 }
 
 /// The ball around a trial in flight that other trials stay out of.
-struct Claim<'a> {
+struct Exclusion<'a> {
     centre: &'a [f64],
     radius: f64,
 }
 
-impl<'a> Claim<'a> {
+impl<'a> Exclusion<'a> {
     fn new(surface: &Surface, centre: &'a [f64]) -> Self {
         Self { centre, radius: CLEARANCE * surface.gap(centre) }
     }
@@ -64,14 +64,14 @@ impl<'a> Pool<'a> {
     ) -> Self {
         let posterior = Posterior::new(model, pending);
         let surface = &model.surface;
-        let claims = pending.iter().map(|at| Claim::new(surface, at)).collect();
+        let exclusions = pending.iter().map(|at| Exclusion::new(surface, at)).collect();
         Self {
             space,
             surface,
             posterior,
             seen,
             drawn: picked.iter().cloned().collect(),
-            claims,
+            exclusions,
             candidates: Vec::new(),
         }
     }
@@ -86,7 +86,7 @@ impl<'a> Pool<'a> {
         if count == 1 || self.candidates.is_empty() {
             return self.candidates.into_iter().take(1).map(|candidate| candidate.at).collect();
         }
-        // Claims rule out many of the very best, so even a small batch needs some to spare.
+        // Exclusion zones rule out many of the very best, so even a small batch needs some to spare.
         self.candidates.truncate(FINALISTS * (count + 4));
         self.pick_batch(count)
     }
@@ -94,11 +94,11 @@ impl<'a> Pool<'a> {
     fn add(&mut self, mut points: Vec<Vec<f64>>) {
         points.retain(|at| {
             let point = self.space.decode(at);
-            self.claims.iter().all(|claim| claim.allows(self.surface, at))
+            self.exclusions.iter().all(|exclusion| exclusion.allows(self.surface, at))
                 && !self.seen.contains(&point)
                 && self.drawn.insert(point)
         });
-        let predictions = self.posterior.predict(points.iter().map(Vec::as_slice).collect());
+        let predictions = self.posterior.predict(&Vec::from_iter(points.iter().map(Vec::as_slice)));
         for ((mean, variance), at) in predictions.into_iter().zip(points) {
             let score = log_expected_improvement(self.posterior.incumbent, mean, variance);
             self.candidates.push(Candidate { at, mean, score });
@@ -111,7 +111,7 @@ impl<'a> Pool<'a> {
     fn pick_batch(self, count: usize) -> Vec<Vec<f64>> {
         let Self { surface, posterior, candidates, .. } = self;
         let points: Vec<&[f64]> = candidates.iter().map(|candidate| candidate.at.as_slice()).collect();
-        let mut covariance = posterior.covariance(points.clone());
+        let mut covariance = posterior.covariance(&points);
         let mut incumbent = posterior.incumbent;
         let mut open: Vec<usize> = (0..points.len()).collect();
         let mut picks = Vec::with_capacity(count);
@@ -127,8 +127,8 @@ impl<'a> Pool<'a> {
             let column = covariance.column(pick).into_owned();
             covariance.ger(-1.0 / (column[pick].max(0.0) + posterior.noise), &column, &column, 1.0);
             incumbent = incumbent.min(candidates[pick].mean);
-            let claim = Claim::new(surface, points[pick]);
-            open.retain(|&index| claim.allows(surface, points[index]));
+            let exclusion = Exclusion::new(surface, points[pick]);
+            open.retain(|&index| exclusion.allows(surface, points[index]));
             picks.push(points[pick].to_vec());
         }
         picks
