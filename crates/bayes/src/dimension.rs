@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use crate::trial::Slot;
+use crate::value::Slot;
 use crate::{Error, Result, Value};
 
 /// Integers up to this size survive the trip through a coordinate, and through any JSON reader.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::dimension::Domain;
 use crate::model::{Fit, Hyperparameters};
 use crate::search::Run;
-use crate::trial::Slot;
+use crate::value::Slot;
 use crate::{Error, Optimizer, Outcome, Result, Space, Value};
 
 const FORMAT: &str = "echoform-bayes";

@@ -34,12 +34,16 @@ mod file;
 mod minimize;
 mod model;
 mod optimizer;
+mod param;
 mod search;
 mod space;
 mod trial;
+mod value;
 
 pub use error::{Error, Result};
 pub use minimize::{Best, Stop};
 pub use optimizer::{MAX_BATCH, Optimizer};
+pub use param::{Param, ParamType};
 pub use space::{MAX_DIMENSIONS, Space};
-pub use trial::{Outcome, Param, ParamType, Trial, Value};
+pub use trial::{Outcome, Trial};
+pub use value::Value;

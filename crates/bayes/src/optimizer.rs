@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::model::Observation;
 use crate::search::{self, Proposals, Run};
-use crate::trial::Point;
+use crate::value::Point;
 use crate::{Error, Outcome, Result, Space, Trial, Value};
 
 /// The most trials that one batch can hold.

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::dimension::{Dimension, Domain};
-use crate::trial::{Point, Slot};
+use crate::value::{Point, Slot};
 use crate::{Error, Param, ParamType, Result, Value};
 
 /// The most dimensions that a [`Space`] takes.

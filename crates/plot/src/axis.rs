@@ -5,6 +5,7 @@ use std::ops::Range;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 
+use crate::text::{number, printable};
 use crate::{Error, Result};
 
 /// Beyond this, the length of an axis overflows.
@@ -86,16 +87,6 @@ fn log_ticks(low: f64, high: f64) -> Vec<(f64, String)> {
         .collect()
 }
 
-/// `value` without the digits that are noise beside `span`.
-fn number(value: f64, span: f64) -> String {
-    if value.abs() < 1e-6 * span {
-        return "0".into();
-    }
-    let digits = ((value.abs() / span).log10() + 4.0).clamp(0.0, 15.0) as usize;
-    let rounded: f64 = format!("{value:.digits$e}").parse().unwrap_or(value);
-    if (1e-3..1e6).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
-}
-
 pub(crate) struct Axis {
     range: Range<f64>,
     ticks: Vec<(f64, String)>,
@@ -125,10 +116,6 @@ impl Ranged for Axis {
 
 impl ValueFormatter<f64> for Axis {
     fn format_ext(&self, position: &f64) -> String {
-        self.ticks
-            .iter()
-            .find(|tick| tick.0 == *position)
-            .map(|tick| crate::render::printable(&tick.1))
-            .unwrap_or_default()
+        self.ticks.iter().find(|tick| tick.0 == *position).map(|tick| printable(&tick.1)).unwrap_or_default()
     }
 }

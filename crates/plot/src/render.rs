@@ -6,6 +6,7 @@ use plotters::prelude::*;
 
 use crate::axis::LARGEST;
 use crate::figure::{Corner, Figure, Mark, Panel, Point, palette};
+use crate::text::printable;
 use crate::{Error, Result};
 
 // plotters rounds to whole pixels, so the canvas is large and viewers scale it down.
@@ -50,11 +51,6 @@ impl Figure {
         }
         Ok(svg)
     }
-}
-
-/// XML has no escape for control characters.
-pub(crate) fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
 fn draw(panel: &Panel, area: &DrawingArea<SVGBackend, Shift>) -> Drawn<()> {

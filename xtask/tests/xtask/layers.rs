@@ -6,7 +6,9 @@ use serde_json::Value;
 fn allowed(package: &str) -> Option<&'static [&'static str]> {
     Some(match package {
         "echoform-linalg" | "echoform-plot" | "echoform-data" => &[],
-        "echoform-bayes" | "echoform-reservoir" | "echoform-readout" | "echoform-conceptor" => &["echoform-linalg"],
+        "echoform-bayes" | "echoform-reservoir" | "echoform-readout" | "echoform-conceptor" => {
+            &["echoform-linalg"]
+        }
         "echoform" => &[
             "echoform-linalg",
             "echoform-bayes",

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::{Stream, generator};
+use super::random::{Stream, generator};
 use crate::Space;
-use crate::trial::Point;
+use crate::value::Point;
 
 /// Random draws to try before walking to a free point.
 const REDRAWS: usize = 32;

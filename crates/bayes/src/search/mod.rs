@@ -4,39 +4,25 @@ mod candidates;
 mod design;
 mod improvement;
 mod pool;
+mod random;
 mod run;
 
 use std::collections::HashSet;
-
-use rand::{Rng, SeedableRng};
-use rand_pcg::Pcg64;
 
 pub use design::design_point;
 pub use run::Run;
 
 use crate::Space;
 use crate::model::{Model, Observation};
-use crate::trial::Point;
+use crate::value::Point;
 use candidates::Sampler;
 use pool::Pool;
+use random::{Stream, generator};
 
 /// The most trials that share one pool of candidates.
 const GROUP: usize = 16;
 /// The most pending trials that the posterior takes in. They are the latest.
 const MAX_BELIEVED: usize = 128;
-
-/// The independent uses of the seed.
-enum Stream {
-    Strata,
-    Design,
-    Candidates,
-}
-
-/// Every draw follows from the seed and a trial's number, so a saved search needs no generator state.
-fn generator(seed: u64, stream: Stream, index: usize) -> Pcg64 {
-    let scramble = |value: u64| Pcg64::seed_from_u64(value).next_u64();
-    Pcg64::seed_from_u64(scramble(scramble(seed) ^ stream as u64) ^ index as u64)
-}
 
 pub struct Proposals {
     pub points: Vec<Point>,

@@ -6,7 +6,7 @@ use super::candidates::Sampler;
 use super::improvement::log_expected_improvement;
 use crate::Space;
 use crate::model::{Model, Posterior, Surface};
-use crate::trial::Point;
+use crate::value::Point;
 
 /// Trials in flight keep this share of their distance to the finished ones between each other. Their
 /// beliefs alone would let a model that is too sure of itself spend a batch on one spot.

@@ -3,16 +3,16 @@
 mod lanes;
 mod product;
 mod sparse;
+mod storage;
 
 use nalgebra::{DMatrix, DMatrixView};
 
 use self::sparse::Sparse;
+use self::storage::{MAX_VALUES, zero_lines};
 use crate::Real;
 use crate::error::{Error, Result, check_finite, check_limit};
 use crate::simd::Line;
 
-/// The most values that a packed matrix may hold, padding included.
-const MAX_VALUES: usize = 1 << 29;
 /// From this share of non-zero entries on, the dense kernel is the faster one.
 const DENSE_FROM: f64 = 0.3;
 
@@ -151,9 +151,4 @@ impl<T: Real> Packed<T> {
         self.entries().for_each(|(row, column, value)| matrix[(row, column)] = value);
         matrix
     }
-}
-
-fn zero_lines<T: Real>(count: usize) -> Result<Vec<Line<T>>> {
-    check_limit("the number of packed values", MAX_VALUES, count.saturating_mul(T::PER_LINE))?;
-    Ok(vec![Line::zero(); count])
 }

@@ -1,6 +1,6 @@
 //! Where the entries of a sparse matrix stand.
 
-use super::zero_lines;
+use super::storage::zero_lines;
 use crate::simd::Line;
 use crate::{Real, Result};
 

@@ -1,8 +1,8 @@
 use nalgebra::{DMatrix, DMatrixView};
 use rayon::prelude::*;
 
+use super::chunk::{BLOCK, MAX_WIDTH, check_chunk};
 use super::strip::{PANEL, Strip};
-use super::{BLOCK, MAX_WIDTH, check_chunk};
 use crate::Real;
 use crate::error::{Error, Result, check_limit};
 use crate::simd::{Line, flatten_mut};

@@ -1,6 +1,6 @@
 use nalgebra::{DMatrixView, DVector};
 
-use super::check_chunk;
+use super::chunk::check_chunk;
 use crate::error::check_limit;
 use crate::{Real, Result};
 

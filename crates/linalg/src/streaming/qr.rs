@@ -2,8 +2,9 @@ use faer::Par;
 use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
 use nalgebra::{DMatrix, DMatrixView};
 
+use super::RidgePath;
+use super::chunk::{BLOCK, MAX_WIDTH, check_chunk};
 use super::householder::Rows;
-use super::{BLOCK, MAX_WIDTH, RidgePath, check_chunk};
 use crate::dense::{view, view_mut};
 use crate::error::{Error, Result, check_limit, check_penalty, check_size};
 use crate::{Real, first_non_finite};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-use super::BLOCK;
+use super::chunk::BLOCK;
 use crate::simd::{Arch, Line, Simd, Vector, WithSimd, line_fits_register};
 
 /// The distance between panels. It is odd, to keep them out of each other's cache sets.
