@@ -6,10 +6,12 @@
 //! | An exactly odd vector `tanh` | [`tanh_in_place`] |
 //! | The largest eigenvalue modulus of any square matrix | [`spectral_radius`], with the default feature `radius` |
 //! | Means, Gram matrices and least squares from a stream | [`Moments`], [`Gram`], [`StreamingQr`] |
+//! | Dense products, Cholesky factors and eigenvalues | [`dense`] |
+//! | A SIMD kernel of your own | [`simd`] |
+//! | To find a NaN or an infinity | [`all_finite`], [`first_non_finite`] |
 //!
 //! CPU features are detected at run time, so no compiler flags are needed.
 
-#[doc(hidden)]
 pub mod dense;
 mod error;
 mod packed;
@@ -17,7 +19,6 @@ mod packed;
 mod radius;
 mod real;
 mod signal;
-#[doc(hidden)]
 pub mod simd;
 mod streaming;
 

@@ -16,8 +16,7 @@ pub trait Real: RealField + Element + Default + std::iter::Sum + Serialize + Des
     fn of(value: f64) -> Self;
     /// Converts to `f64`, exactly.
     fn widen(self) -> f64;
-    /// The same operands, if this type is `f64`.
-    #[doc(hidden)]
+    /// The same operands, if this type is `f64`. Generic code can then take an `f64` path without a copy.
     fn if_f64<'a, 'b>(
         x: DMatrixView<'a, Self>,
         y: &'b mut [Self],
@@ -52,7 +51,6 @@ impl_real!(f32, |_| None);
 impl_real!(f64, Some);
 
 /// The `(row, column)` of the first NaN or infinity, column by column.
-#[doc(hidden)]
 #[inline]
 pub fn first_non_finite<T: Real>(matrix: DMatrixView<T>) -> Option<(usize, usize)> {
     let find = |values: &[T]| {
@@ -67,7 +65,6 @@ pub fn first_non_finite<T: Real>(matrix: DMatrixView<T>) -> Option<(usize, usize
 }
 
 /// Whether no value is NaN or infinite. It has no early exit, so that it vectorises.
-#[doc(hidden)]
 #[inline(always)]
 pub fn all_finite<T: Real>(values: &[T]) -> bool {
     let mut finite = true;
@@ -78,7 +75,6 @@ pub fn all_finite<T: Real>(values: &[T]) -> bool {
 }
 
 /// All values, column by column, unless there are gaps between the columns.
-#[doc(hidden)]
 #[inline(always)]
 pub fn contiguous<T: Real>(matrix: DMatrixView<'_, T>) -> Option<&[T]> {
     if matrix.is_empty() {
@@ -90,7 +86,6 @@ pub fn contiguous<T: Real>(matrix: DMatrixView<'_, T>) -> Option<&[T]> {
 }
 
 /// `⌊fraction·count⌋` for a fraction meant as a decimal: 0.29 of 100 is 29, though `0.29 * 100.0` is less.
-#[doc(hidden)]
 #[inline]
 pub fn share_of(fraction: f64, count: usize) -> usize {
     ((fraction * count as f64 * (1.0 + 4.0 * f64::EPSILON)) as usize).min(count)

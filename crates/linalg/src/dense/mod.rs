@@ -1,4 +1,16 @@
 //! Dense products and checked factorisations in `f64`, computed by faer on nalgebra's storage.
+//!
+//! All run on the calling thread.
+//!
+//! ```
+//! use echoform_linalg::dense::{Cholesky, product, transposed};
+//! use echoform_linalg::nalgebra::{self, dmatrix};
+//!
+//! let root = dmatrix![2.0, 0.0; 1.0, 3.0];
+//! let factor = Cholesky::new(product(&root, transposed(&root))?)?;
+//! assert!((factor.lower() - root).amax() < 1e-14);
+//! # Ok::<(), echoform_linalg::Error>(())
+//! ```
 
 mod cholesky;
 mod eigen;

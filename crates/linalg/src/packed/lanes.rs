@@ -12,7 +12,6 @@ impl<T: Real> Packed<T> {
     ///
     /// # Panics
     /// If `x` is shorter than a row, or the rows do not lie within one block of `PER_LINE` rows.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn rows_times_lanes<S: Simd, const K: usize>(
         &self,

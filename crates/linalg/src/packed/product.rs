@@ -46,14 +46,12 @@ impl<T: Real> Packed<T> {
     ///
     /// # Panics
     /// If `x` is shorter than a row, or `product` than a column.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn times_into<S: Simd>(&self, simd: S, x: &[T], product: &mut [Line<T>]) {
         self.times(simd, x, product);
     }
 
     /// As [`times_into`](Self::times_into), with `addend` added to the finished sums.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn times_plus<S: Simd>(&self, simd: S, x: &[T], addend: &[Line<T>], result: &mut [Line<T>]) {
         self.times(simd, x, &mut Shifted { simd, addend, result });
