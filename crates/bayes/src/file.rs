@@ -1,7 +1,6 @@
 //! Saved searches: versioned JSON, checked on load and written atomically.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +9,7 @@ use crate::dimension::Domain;
 use crate::model::{Fit, Hyperparameters};
 use crate::search::Run;
 use crate::value::Slot;
-use crate::{Error, Optimizer, Outcome, Result, Space, Value};
+use crate::{Error, Optimizer, Outcome, Result, Space, Value, write_atomically};
 
 const FORMAT: &str = "echoform-bayes";
 const VERSION: u32 = 1;
@@ -84,13 +83,14 @@ struct ModelFile {
 }
 
 impl Optimizer {
-    /// Writes the search to `path`. An earlier file is replaced only once the new one is complete.
+    /// Writes the search to `path`. An earlier file is replaced only once the new one is complete. It keeps its
+    /// permissions, and a link to it stays a link.
     ///
     /// # Errors
     /// [`Error::Io`], and those of [`to_json`](Self::to_json).
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        write_atomically(path, &self.to_json()?).map_err(|source| Error::Io {
+        write_atomically(path, (self.to_json()? + "\n").as_bytes()).map_err(|source| Error::Io {
             action: "write",
             path: path.to_owned(),
             source,
@@ -148,16 +148,6 @@ fn at_most(name: &str, value: usize, limit: usize) -> Result<usize> {
     } else {
         Err(invalid(Error::parameter(name, value, format!("at most {limit}"))))
     }
-}
-
-fn write_atomically(path: &Path, text: &str) -> std::io::Result<()> {
-    // Opened like any new file, so that it gets the usual permissions and not a temporary file's.
-    let mut file = tempfile::Builder::new()
-        .make_in(path.parent().unwrap_or(path), |temporary| std::fs::File::create_new(temporary))?;
-    writeln!(file, "{text}")?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }
 
 impl SearchFile {

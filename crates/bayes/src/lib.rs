@@ -28,6 +28,7 @@
 //! blends Matérn-5/2 with a smoother one, and has one length scale per dimension. argmin fits those, the blend, the
 //! noise and a warp of the losses by the marginal likelihood.
 
+mod atomic;
 mod dimension;
 mod error;
 mod file;
@@ -40,6 +41,7 @@ mod space;
 mod trial;
 mod value;
 
+pub use atomic::write_atomically;
 pub use error::{Error, Result};
 pub use minimize::{Best, Stop};
 pub use optimizer::{MAX_BATCH, Optimizer};

@@ -111,6 +111,26 @@ fn file_errors_name_the_path() {
     assert!(matches!(Optimizer::load(&path), Err(Error::Io { action: "read", .. })));
 }
 
+#[cfg(unix)]
+#[test]
+fn saving_keeps_links_and_permissions_and_replaces_only_ordinary_files() {
+    use std::fs;
+    use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+
+    let (folder, optimizer) = (tempfile::tempdir().unwrap(), Mixed::new().optimizer(0));
+    let [file, link, socket] = ["file", "link", "socket"].map(|name| folder.path().join(name));
+    fs::write(&file, "old").unwrap();
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o600)).unwrap();
+    symlink(&file, &link).unwrap();
+    optimizer.save(&link).unwrap();
+    assert!(link.is_symlink() && Optimizer::load(&file).is_ok());
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+
+    let _listener = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+    assert_refused(optimizer.save(&socket), "not an ordinary file");
+    assert!(socket.metadata().unwrap().file_type().is_socket());
+}
+
 /// Later versions must open this file. Its next trials pin the method, within what CPUs and maths libraries change.
 #[test]
 fn a_file_of_version_1_continues_as_it_did() {
