@@ -56,32 +56,43 @@ impl<T: Real> StreamClassifier<T> {
     /// # Errors
     /// As [`assess`](Self::assess), or unless `relative` is from 0 to 1.
     pub fn assess_robustly(&self, stream: &LabelledStream<T>, relative: f64) -> Result<Assessment> {
-        require((0.0..=1.0).contains(&relative), "the perturbation", relative, "from 0 to 1")?;
-        // A smaller change would be rounded away.
-        let relative = if relative > 0.0 { relative.max(T::EPSILON) } else { 0.0 };
-        let (mut worst, mut rng) = (self.assess(stream)?, random::stream(0, "perturbation"));
-        for direction in [Some(1.0), Some(-1.0), None] {
-            let mut nudge = |matrix: &Packed<T>| {
-                let entries = matrix.entries().map(|(row, column, weight)| {
-                    let sign = direction.unwrap_or_else(|| random::Distribution::Sign.sample(&mut rng));
-                    (row, column, T::of(weight.widen() * (1.0 + sign * relative)))
-                });
-                Packed::from_entries(matrix.rows(), matrix.columns(), entries)
-            };
-            let own = self.reservoir();
-            let reservoir = Reservoir::new(
-                nudge(own.recurrent_weights())?,
-                nudge(own.input_weights())?,
-                own.bias(),
-                own.dynamics(),
-            )?;
-            let score = assess_together(&[&Encoder { reservoir, ..self.encoder }], &[&self.readout], stream)?
-                .remove(0)?;
+        let mut worst = self.assess(stream)?;
+        let changed =
+            [self.scaled(relative, || 1.0), self.scaled(relative, || -1.0), self.perturbed(relative, 0)];
+        for classifier in changed {
+            let score = classifier?.assess(stream)?;
             if score.loss() > worst.loss() {
                 worst = score;
             }
         }
         Ok(worst)
+    }
+
+    /// The same readout on a reservoir whose weights in `W` and `W_in` are each changed by the factor
+    /// `1 ± relative`, with signs drawn from `seed`. Tuning sees only the signs of seed 0, so test with others.
+    ///
+    /// # Errors
+    /// Unless `relative` is from 0 to 1.
+    pub fn perturbed(&self, relative: f64, seed: u64) -> Result<Self> {
+        let mut rng = random::stream(seed, "perturbation");
+        self.scaled(relative, || random::Distribution::Sign.sample(&mut rng))
+    }
+
+    /// Multiplies each weight by `1 + sign()·relative`.
+    fn scaled(&self, relative: f64, mut sign: impl FnMut() -> f64) -> Result<Self> {
+        require((0.0..=1.0).contains(&relative), "the perturbation", relative, "from 0 to 1")?;
+        // A smaller change would be rounded away.
+        let relative = if relative > 0.0 { relative.max(T::EPSILON) } else { 0.0 };
+        let mut scale = |matrix: &Packed<T>| {
+            let entries = matrix.entries().map(|(row, column, weight)| {
+                (row, column, T::of(weight.widen() * (1.0 + sign() * relative)))
+            });
+            Packed::from_entries(matrix.rows(), matrix.columns(), entries)
+        };
+        let own = self.reservoir();
+        let (recurrent, input) = (scale(own.recurrent_weights())?, scale(own.input_weights())?);
+        let reservoir = Reservoir::new(recurrent, input, own.bias(), own.dynamics())?;
+        Ok(Self { encoder: Encoder { reservoir, ..self.encoder }, readout: self.readout.clone() })
     }
 
     /// How symbols enter the reservoir.

@@ -118,7 +118,7 @@ impl<T: Real> Lanes<T> {
         slots.iter_mut().zip(means).for_each(|(slot, line)| *slot = line[lane]);
     }
 
-    /// Every lane hears every word, and fills its own block.
+    /// Every lane is driven by every word, and fills its own block.
     fn in_order(&mut self, words: DMatrixView<T>, blocks: &mut [DMatrix<T>]) -> Result<()> {
         for word in 0..words.ncols() {
             self.present(|channel, _| words[(channel, word)])?;

@@ -22,7 +22,7 @@ pub struct Hyperparameters {
     pub spectral_radius: f64,
     /// ρ_in, the variance of the input weights.
     pub input_variance: f64,
-    /// σ, the probability that a node hears the input.
+    /// σ, the probability that a node has an input connection.
     pub input_density: f64,
 }
 

@@ -24,7 +24,7 @@ impl Parity {
     /// Tests every word.
     ///
     /// With n taps and a reset, a word's state depends only on its sum, so n + 1 runs decide all words.
-    /// Any other classifier hears a stream in which each word occurs once. If it has no reset, that
+    /// Any other classifier is run on a stream in which each word occurs once. If it has no reset, that
     /// tests each word after one history only.
     ///
     /// # Errors

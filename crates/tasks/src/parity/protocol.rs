@@ -18,6 +18,8 @@ use crate::error::require;
 
 /// The labelled words of a random training, validation or test stream.
 const STREAM_WORDS: usize = 1000;
+/// The random perturbations of the weights under which a parallel classifier is tested.
+const TEST_PERTURBATIONS: u64 = 8;
 
 /// What a protocol trains on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -43,6 +45,10 @@ pub struct Protocol<T: Real = f64> {
     pub settings: StreamSearch,
     /// The training data.
     pub training: Training,
+    /// The relative change of the weights that a parallel classifier must bear in its
+    /// [test](Self::error_rate): 1e-12. The search asks for ten times that, since it stops at its first success,
+    /// which may owe something to the few directions that it tries.
+    pub tolerance: f64,
     #[serde(skip)]
     precision: PhantomData<T>,
 }
@@ -53,7 +59,13 @@ impl Parity {
         let base = self.base(10, Distribution::Normal, Ridge::fixed(1e-12).into());
         let settings = StreamSearch::new(base, Ranges::SERIAL)
             .tuning(StreamTuning::default().budget(96).safe_margin(0.5));
-        Protocol { task: self, settings, training: Training::Random(STREAM_WORDS), precision: PhantomData }
+        Protocol {
+            task: self,
+            settings,
+            training: Training::Random(STREAM_WORDS),
+            tolerance: 0.0,
+            precision: PhantomData,
+        }
     }
 
     /// Both symmetries: parallel input with a reset, in-degree 1, and the minimal training series, in `f64`.
@@ -70,13 +82,14 @@ impl Parity {
     }
 
     fn parallel(self, base: StreamSpec, ranges: Ranges, budget: usize) -> Protocol {
-        let tuning = StreamTuning::default().budget(budget).safe_margin(0.0).perturbation(1e-12);
+        let tuning = StreamTuning::default().budget(budget).safe_margin(0.0).perturbation(1e-11);
         let settings =
             StreamSearch::new(base.input(InputScheme::parallel(self.order())), ranges).tuning(tuning);
         Protocol {
             task: self,
             settings,
             training: Training::Rising(self.order() / 2 + 1),
+            tolerance: 1e-12,
             precision: PhantomData,
         }
     }
@@ -157,11 +170,12 @@ impl<T: Real> Protocol<T> {
     }
 
     /// The bit error rate: on the [test stream](Self::test_stream) for serial input, and over all 2ⁿ words
-    /// for parallel input. There a classifier that is right, but not after the search's perturbation, gets
-    /// the share of sums that it then misses.
+    /// for parallel input. There a classifier that is right is also tested under eight random perturbations of
+    /// size [`tolerance`](Self::tolerance), none of which the search has seen. It gets the largest share of sums
+    /// that it then misses.
     ///
     /// # Errors
-    /// If the classifier does not take one channel.
+    /// If the classifier does not take one channel, or the tolerance is not from 0 to 1.
     pub fn error_rate(&self, classifier: &StreamClassifier<T>) -> Result<f64> {
         if classifier.input() != InputScheme::parallel(self.task.order()) {
             return Ok(classifier.assess(&self.test_stream())?.error_rate());
@@ -171,7 +185,10 @@ impl<T: Real> Protocol<T> {
             return Ok(check.error_rate);
         }
         let every_sum = self.task.rising(self.task.order());
-        Ok(classifier.assess_robustly(&every_sum, self.settings.tuning.perturbation)?.error_rate())
+        (0..TEST_PERTURBATIONS).try_fold(0.0, |worst, index| {
+            let seed = sub_seed(self.settings.base.reservoir.seed, "test perturbation", index);
+            Ok(classifier.perturbed(self.tolerance, seed)?.assess(&every_sum)?.error_rate().max(worst))
+        })
     }
 
     /// A random stream of 1,000 words that neither training nor tuning sees.

@@ -42,6 +42,26 @@ fn both_protocols_solve_both_parities_and_rebuild_from_their_hyperparameters() {
 }
 
 #[test]
+fn the_test_catches_a_classifier_that_bears_only_the_perturbations_of_its_search() {
+    let task = Parity::new(40).unwrap();
+    let every_sum = task.stream(&Vec::from_iter((0..80).map(|at| at >= 40))).unwrap();
+    let protocol = task.symmetric_margin().nodes(14);
+    let caught = (0..16).filter(|&seed| {
+        let mut protocol = protocol.seed(seed);
+        let classifier = protocol.tune().unwrap();
+        // The largest change that it bears in the search's directions, within a factor of 2.
+        let sizes = (0..40).map(|doublings| 1e-12 * 2_f64.powi(doublings));
+        let borne =
+            sizes.take_while(|&size| classifier.assess_robustly(&every_sum, size).unwrap().errors == 0);
+        borne.last().is_some_and(|size| {
+            protocol.tolerance = size;
+            protocol.error_rate(&classifier).unwrap() > 0.0
+        })
+    });
+    assert!(caught.count() > 0);
+}
+
+#[test]
 fn an_odd_readout_cannot_learn_an_even_order() {
     let protocol = Parity::new(4).unwrap().serial().nodes(30).squared_fraction(0.0).budget(16);
     assert!(protocol.error_rate(&protocol.tune().unwrap()).unwrap() > 0.35);
