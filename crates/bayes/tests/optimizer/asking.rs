@@ -77,11 +77,16 @@ fn batches_find_a_narrow_optimum_on_the_boundary() {
 
 #[test]
 fn a_long_search_in_large_batches_keeps_improving() {
-    let mut optimizer = Optimizer::new(cube(8));
-    let mut run = |budget| optimizer.minimize_batched(budget, 100, bowls).unwrap().loss;
-    let (early, late) = (run(200), run(800));
-    assert!(late < 0.1 * early && late < 1e-4, "{early} and then {late}");
-    assert_distinct(&optimizer);
+    let gains = (0..5).map(|seed| {
+        let mut optimizer = Optimizer::new(cube(8)).seed(seed);
+        let mut run = |budget| optimizer.minimize_batched(budget, 100, bowls).unwrap().loss;
+        let (early, late) = (run(200), run(800));
+        assert!(late < 1e-8, "{early} and then {late}");
+        assert_distinct(&optimizer);
+        late / early
+    });
+    // A lucky start leaves little to gain above the floor that rounding sets, so one seed cannot tell.
+    assert!(median(gains) < 0.1);
 }
 
 #[test]
