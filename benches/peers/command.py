@@ -20,7 +20,7 @@ def fit(nodes: int) -> None:
     inputs, targets = table[:, 1:3], table[:, 3:]
     mean, deviation = inputs.mean(axis=0), inputs.std(axis=0)
     reservoir = Reservoir(nodes, sr=0.9, input_scaling=0.1, rc_connectivity=10 / nodes, bias=0.5, seed=0)
-    readout = Ridge(1e-8, solver="qr").fit(reservoir.run((inputs - mean) / deviation), targets, warmup=100)
+    readout = Ridge(1e-8).fit(reservoir.run((inputs - mean) / deviation), targets, warmup=100)
     MODEL.write_bytes(pickle.dumps((mean, deviation, reservoir, readout)))
 
 

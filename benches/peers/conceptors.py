@@ -1,4 +1,4 @@
-"""The documented conceptor formulas in NumPy and SciPy.
+"""The conceptor operations in NumPy and SciPy.
 
 Where a formula can be written in more than one natural way, each is a peer, and the fastest counts.
 Their cost does not depend on what the signals hold, so these are sines of the same shape as echoform's.
@@ -18,8 +18,10 @@ Peers = dict[str, Callable[[], object]]
 APERTURE = 100.0
 LOADING_WASHOUT = 500
 FREE_WASHOUT = 200
-# Above this size, the forms that are far from the fastest are left out.
-ALL_FORMS_UP_TO = 333
+# A shortcut counts wherever it is this close to the general formula.
+AGREEMENT = 1e-6
+# Above this size, a dense recurrent matrix is far slower than a sparse one.
+DENSE_UP_TO = 333
 
 
 def ridge(gram: Array, cross: Array, penalty: float) -> Array:
@@ -32,16 +34,30 @@ def conceptor(correlation: Array, aperture: float) -> Array:
     return ridge(correlation, correlation, aperture**-2)
 
 
-def and_by_svd(first: Array, second: Array) -> Array:
-    """The range-intersection formula, call for call."""
-    nulls = np.hstack([scipy.linalg.null_space(first), scipy.linalg.null_space(second)])
-    basis = scipy.linalg.null_space(nulls @ nulls.T)
-    inner = np.linalg.pinv(first) + np.linalg.pinv(second) - np.eye(len(first))
-    return np.asarray(basis @ np.linalg.solve(basis.T @ inner @ basis, basis.T))
+def and_by_solve(first: Array, second: Array) -> Array:
+    """C · (C + B − B·C)⁻¹ · B, which holds unless the null spaces meet."""
+    return np.asarray(first @ np.linalg.solve(first + second - second @ first, second))
+
+
+def and_by_cholesky(first: Array, second: Array) -> Array:
+    """(C⁻¹ + B⁻¹ − I)⁻¹ on lower triangles, which holds at full rank."""
+
+    def inverse(matrix: Array) -> Array:
+        factor, _ = scipy.linalg.lapack.dpotrf(matrix, lower=True)
+        return np.asarray(scipy.linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0])
+
+    # A transpose is in LAPACK's order already.
+    inner = inverse(first.T)
+    inner += inverse(second.T)
+    np.fill_diagonal(inner, inner.diagonal() - 1)
+    lower = inverse(inner)
+    whole = lower + lower.T
+    np.fill_diagonal(whole, lower.diagonal())
+    return whole
 
 
 def and_by_eigh(first: Array, second: Array) -> Array:
-    """The same formula with one symmetric decomposition per matrix, and no intersection at full rank."""
+    """The range-intersection formula, which holds at any rank."""
     size = len(first)
     tolerance = size * np.finfo(np.float64).eps
     inner, nulls = -np.eye(size), []
@@ -68,12 +84,20 @@ def logic(operation: str, nodes: int, samples: int, decades: float, seed: int) -
     sizes = 10 ** (-decades * np.arange(samples) / samples)
     clouds = np.random.default_rng(seed).normal(size=(2, nodes, samples)) * sizes
     pair = [conceptor(states @ states.T / samples, 2 + 10 * decades) for states in clouds]
-    forms = {"NumPy (eigh)": and_by_eigh}
-    if nodes <= ALL_FORMS_UP_TO:
-        forms["NumPy (SVD)"] = and_by_svd
-    if operation == "or":
-        return {name: partial(de_morgan, form, *pair) for name, form in forms.items()}
-    return {name: partial(form, *pair) for name, form in forms.items()}
+    forms = {"NumPy (eigh)": and_by_eigh, "NumPy (one solve)": and_by_solve, "SciPy (Cholesky)": and_by_cholesky}
+    calls = {
+        name: partial(de_morgan, form, *pair) if operation == "or" else partial(form, *pair)
+        for name, form in forms.items()
+    }
+    truth = calls["NumPy (eigh)"]()
+
+    def is_right(call: Callable[[], Array]) -> bool:
+        try:
+            return np.allclose(call(), truth, rtol=0.0, atol=AGREEMENT)
+        except np.linalg.LinAlgError:
+            return False
+
+    return {name: call for name, call in calls.items() if is_right(call)}
 
 
 class Memory:
@@ -110,32 +134,46 @@ class Memory:
         self.recurrent = ridge(earlier_gram, recurrent_cross, 1e-4)
         self.readout = ridge(current_gram, readout_cross, 1e-2)
 
-    def run(self, matrix: Array, steps: int) -> tuple[Array, Array]:
-        """The unfiltered and the filtered states after the washout."""
-        unfiltered, filtered = np.empty((2, FREE_WASHOUT + steps, len(matrix)))
+    def generate(self, matrix: Array, steps: int) -> Array:
+        """The outputs after the washout. W·C is formed once, so a step is one product."""
+        states, weights = np.empty((FREE_WASHOUT + steps, len(matrix))), self.recurrent @ matrix
         state = self.start
-        for before, after in zip(unfiltered, filtered, strict=True):
-            state = np.dot(matrix, np.tanh(self.recurrent @ state + self.bias, out=before), out=after)
-        return unfiltered[FREE_WASHOUT:], filtered[FREE_WASHOUT:]
+        for row in states:
+            np.dot(weights, state, out=row)
+            row += self.bias
+            state = np.tanh(row, out=row)
+        return states[FREE_WASHOUT:] @ (self.readout @ matrix).T
 
-    def attenuation(self, aperture: float) -> float:
-        unfiltered, filtered = self.run(conceptor(self.correlation, aperture), 500)
-        return float(np.linalg.norm(unfiltered - filtered) / np.linalg.norm(unfiltered)) ** 2
+    def attenuations(self, apertures: Array, steps: int) -> Array:
+        """The conceptors share their eigenvectors, so all apertures run as the rows of one matrix."""
+        values, vectors = np.linalg.eigh(self.correlation)
+        values = np.maximum(values, 0.0)
+        gains, weights = values / (values + apertures[:, None] ** -2), (self.recurrent @ vectors).T.copy()
+        filtered = gains * (self.start @ vectors)
+        states, energies = np.empty_like(gains), np.zeros_like(gains)
+        for step in range(FREE_WASHOUT + steps):
+            np.dot(filtered, weights, out=states)
+            states += self.bias
+            np.dot(np.tanh(states, out=states), vectors, out=filtered)
+            if step >= FREE_WASHOUT:
+                energies += filtered * filtered
+            filtered *= gains
+        return np.asarray((energies * (1 - gains) ** 2).sum(axis=1) / energies.sum(axis=1))
 
 
 def load_patterns(nodes: int, channels: int, steps: int, seed: int) -> Peers:
     memory = Memory(nodes, channels, steps, seed)
     peers: Peers = {"SciPy (sparse)": partial(memory.load, scipy.sparse.csr_array(memory.original))}
-    if nodes <= ALL_FORMS_UP_TO:
+    if nodes <= DENSE_UP_TO:
         peers["NumPy"] = partial(memory.load, memory.original)
     return peers
 
 
 def generate(nodes: int, channels: int, steps: int, seed: int) -> Peers:
     memory = Memory(nodes, channels, steps, seed)
-    return {"NumPy": lambda: memory.run(memory.conceptors[-1], 2000)[1] @ memory.readout.T}
+    return {"NumPy": lambda: memory.generate(memory.conceptors[-1], 2000)}
 
 
 def aperture_sweep(nodes: int, channels: int, steps: int, seed: int) -> Peers:
     memory = Memory(nodes, channels, steps, seed)
-    return {"NumPy": lambda: [memory.attenuation(10 ** (at / 4)) for at in range(20)]}
+    return {"NumPy": lambda: memory.attenuations(10 ** (np.arange(20) / 4), 500)}

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import jax_backend
 import numpy as np
 import rclib
 import scipy.sparse
@@ -23,6 +24,8 @@ IN_DEGREE = 10
 RADIUS = 0.9
 INPUT_SCALE = 0.1
 WASHOUT = 100
+# Above this size, rclib's solver is several times slower than ReservoirPy's, and JAX gains nothing.
+ALL_FITS_UP_TO = 333
 
 
 @dataclass(frozen=True)
@@ -77,15 +80,15 @@ class Problem:
         model.fit(inputs, targets, WASHOUT)
         return model, reservoir, Ridge(self.penalty).fit(reservoir.run(inputs), targets, warmup=WASHOUT)
 
-    def reservoirpy_fit(self, solver: str) -> Callable[[], object]:
-        (inputs, targets), reservoir = self.pairs(self.steps), self.reservoirpy()
-        return lambda: Ridge(self.penalty, solver=solver).fit(reservoir.run(inputs), targets, warmup=WASHOUT)
-
 
 def run(case: Case) -> Peers:
     problem = Problem(**case)
     (model, reservoir, readout), (inputs, _) = problem.trained(), problem.pairs(problem.steps)
-    return {"rclib": lambda: model.predict(inputs), "ReservoirPy": lambda: readout.run(reservoir.run(inputs))}
+    return {
+        "rclib": lambda: model.predict(inputs),
+        "ReservoirPy": lambda: readout.run(reservoir.run(inputs)),
+        **jax_backend.runs(reservoir, readout, inputs),
+    }
 
 
 def step(case: Case) -> Peers:
@@ -108,7 +111,11 @@ def forecast(case: Case) -> Peers:
             future.append(readout.step(reservoir.step(future[-1])))
         return future
 
-    return {"rclib": lambda: model.predict_generative(history, problem.steps), "ReservoirPy": loop}
+    return {
+        "rclib": lambda: model.predict_generative(history, problem.steps),
+        "ReservoirPy": loop,
+        **jax_backend.forecasts(reservoir, readout, history, problem.steps),
+    }
 
 
 def batch(case: Case) -> Peers:
@@ -131,21 +138,25 @@ def batch(case: Case) -> Peers:
         "rclib": lambda: [model.predict(one) for one in many],
         "ReservoirPy": lambda: readout.run(reservoir.run(many)),
         "NumPy": batched,
+        **jax_backend.runs(reservoir, readout, np.stack(many)),
     }
 
 
-def fit_cholesky(case: Case) -> Peers:
+def fit(case: Case) -> Peers:
+    """By the normal equations, which at this penalty are as accurate as an orthogonal solver."""
     problem = Problem(**case)
-    (inputs, targets), model = problem.pairs(problem.steps), problem.rclib_ridge()
-    return {
-        "rclib": lambda: model.fit(inputs, targets, WASHOUT),
-        "ReservoirPy": problem.reservoirpy_fit("cholesky"),
-        "ReservoirPy (normal)": problem.reservoirpy_fit("normal"),
-    }
+    (inputs, targets), reservoir = problem.pairs(problem.steps), problem.reservoirpy()
 
+    def ridge(solver: str, states: Callable[[], Array]) -> object:
+        return Ridge(problem.penalty, solver=solver).fit(states(), targets, warmup=WASHOUT)
 
-def fit_default(case: Case) -> Peers:
-    return {"ReservoirPy (QR)": Problem(**case).reservoirpy_fit("qr")}
+    numpy_states = partial(reservoir.run, inputs)
+    peers: Peers = {f"ReservoirPy ({name})": partial(ridge, name, numpy_states) for name in ("normal", "cholesky")}
+    if problem.nodes <= ALL_FITS_UP_TO:
+        peers["rclib"] = partial(problem.rclib_ridge().fit, inputs, targets, WASHOUT)
+        for name, states in jax_backend.states(reservoir, inputs).items():
+            peers[name] = partial(ridge, "normal", states)
+    return peers
 
 
 def rls(case: Case) -> Peers:

@@ -1,27 +1,30 @@
-"""The parity protocol in NumPy and scikit-optimize, and its serial kernel in Numba.
+"""The parity protocol in NumPy and Optuna, and its serial kernel in NumPy and in Numba.
 
-Both follow echoform's protocol and take its shortcuts: one radius per reservoir, window means as training rows,
-and for parallel input only the minimal series, with all words integrated at once and no further than the window.
+They follow echoform's protocol and take its shortcuts: one radius per reservoir, window means as training rows, and
+candidates in batches. Serial candidates are integrated together. Parallel input needs only the minimal series, with all
+words integrated at once and no further than the window.
 """
 
 import math
-import warnings
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
 
 import numba
 import numpy as np
+import optuna
 import scipy.linalg
-import skopt
+import scipy.sparse
 from numpy.typing import NDArray
 
 Array = NDArray[np.floating[Any]]
+Matrix: TypeAlias = Array | scipy.sparse.csr_array
 Peers = dict[str, Callable[[], object]]
 
 EULER_STEPS = 100
 SAVED_STATES = 20
 INTERVAL = EULER_STEPS // SAVED_STATES
 LEAD_IN = 20
+BATCH = 16
 
 
 class Draw:
@@ -59,6 +62,25 @@ def integrate(sources: NDArray[np.uint32], weights: Array, input_weights: Array,
     return state
 
 
+def saved_states(matrix: Matrix, radii: Array, input_weights: Array, leaks: Array, bits: Array) -> Iterator[Array]:
+    """Eq. (1) for many runs, which are the columns of the states, of `input_weights` and of `bits`."""
+    state, change, drive = np.zeros((3, *input_weights.shape), input_weights.dtype)
+    # Operands of one shape make one flat loop, where broadcasting makes one for each row.
+    radii, leaks = (np.broadcast_to(row, state.shape).copy() for row in (radii, leaks))
+    dense = isinstance(matrix, np.ndarray)
+    for row in bits:
+        np.multiply(input_weights, row, out=drive)
+        for _ in range(SAVED_STATES):
+            for _ in range(INTERVAL):
+                np.multiply(np.dot(matrix, state, out=change) if dense else matrix @ state, radii, out=change)
+                change += drive
+                np.tanh(change, out=change)
+                change -= state
+                change *= leaks
+                state += change
+            yield state
+
+
 def kernel(nodes: int, bits: int, candidates: int, dtype: str, seed: int) -> Peers:
     rng = np.random.default_rng(seed)
     draw, stream = Draw(nodes, 10, dtype, rng), rng.choice([-1, 1], bits).astype(dtype)
@@ -66,7 +88,16 @@ def kernel(nodes: int, bits: int, candidates: int, dtype: str, seed: int) -> Pee
     sources, input_weights = draw.sources.astype(np.uint32), draw.input_weights(0.5, 0.8)
     leaks = np.linspace(0.01, 0.05, candidates, dtype=dtype).reshape(-1, 1)
     compiled(sources, draw.weights, input_weights, leaks[0], stream[:1])
-    return {"Numba": lambda: [compiled(sources, draw.weights, input_weights, leak, stream) for leak in leaks]}
+    columns, radii = np.repeat(input_weights[:, None], candidates, axis=1), np.ones(candidates, dtype)
+
+    def batched(matrix: Matrix) -> Callable[[], object]:
+        return lambda: list(saved_states(matrix, radii, columns, leaks.T, stream[:, None]))
+
+    return {
+        "Numba": lambda: [compiled(sources, draw.weights, input_weights, leak, stream) for leak in leaks],
+        "NumPy": batched(draw.matrix),
+        "SciPy (sparse)": batched(scipy.sparse.csr_array(draw.matrix)),
+    }
 
 
 def window(start: float, length: float) -> range:
@@ -94,28 +125,22 @@ def ridge(rows: Array, targets: Array, penalty: float) -> Array:
     return solution
 
 
-def serial_loss(draw: Draw, order: int, streams: Array, point: Sequence[float]) -> float:
-    """Runs the training and validation streams, the columns of `streams`, side by side."""
-    start, length, rate, radius, variance, density = (float(value) for value in point)
-    even, inside, leak = order % 2 == 0, window(start, length), rate / EULER_STEPS
-    matrix, input_weights = np.ascontiguousarray(draw.matrix.T) * radius, draw.input_weights(variance, density)
-    state = np.zeros((2, len(input_weights)), input_weights.dtype)
-    change, means = np.zeros_like(state), np.zeros((len(streams), *state.shape), state.dtype)
-    for bits, mean in zip(streams, means, strict=True):
-        drive = np.outer(bits, input_weights)
-        for sample in range(SAVED_STATES):
-            for _ in range(INTERVAL):
-                np.dot(state, matrix, out=change)
-                change += drive
-                np.tanh(change, out=change)
-                change -= state
-                change *= leak
-                state += change
-            if sample in inside:
-                mean += state * state if even else state
+def serial_losses(draw: Draw, order: int, streams: Array, points: list[list[float]]) -> list[float]:
+    """Runs each candidate on the training and the validation stream, the columns of `streams`, side by side."""
+    starts, lengths, rates, radii, variances, densities = np.repeat(points, 2, axis=0).T
+    even, dtype = order % 2 == 0, streams.dtype
+    input_weights = np.column_stack(list(map(draw.input_weights, variances, densities)))
+    shares = np.zeros((SAVED_STATES, len(starts)), dtype)
+    for column, inside in enumerate(map(window, starts, lengths)):
+        shares[inside, column] = 1 / len(inside)
+    leaks, bits = (rates / EULER_STEPS).astype(dtype), np.tile(streams, len(points))
+    means = np.zeros((len(streams), *input_weights.shape), dtype)
+    for index, state in enumerate(saved_states(draw.matrix, radii.astype(dtype), input_weights, leaks, bits)):
+        means[index // SAVED_STATES] += shares[index % SAVED_STATES] * (state * state if even else state)
     targets = np.lib.stride_tricks.sliding_window_view(streams, order, axis=0).prod(axis=2)[LEAD_IN:]
-    train, validation = (design(means[-len(targets) :, side] / len(inside), even) for side in range(2))
-    return loss(validation @ ridge(train, targets[:, 0], 1e-12), targets[:, 1])
+    rows = [design(means[-len(targets) :, :, column], even) for column in range(len(starts))]
+    pairs = zip(rows[::2], rows[1::2], strict=True)
+    return [loss(validation @ ridge(train, targets[:, 0], 1e-12), targets[:, 1]) for train, validation in pairs]
 
 
 def parallel_loss(draw: Draw, order: int, point: Sequence[float]) -> float:
@@ -141,11 +166,17 @@ def tune(
         draw = Draw(nodes, 10, "float32", rng) if serial else Draw(nodes, 1, "float64", rng)
         streams = rng.choice([-1, 1], (LEAD_IN + order - 1 + words, 2)).astype("float32")
 
-        def objective(point: Sequence[float]) -> float:
-            return serial_loss(draw, order, streams, point) if serial else parallel_loss(draw, order, point)
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed % 2**32))
+        for _ in range(budget // BATCH):
+            trials = [study.ask() for _ in range(BATCH)]
+            points = [[trial.suggest_float(str(at), low[at], high[at]) for at in range(len(low))] for trial in trials]
+            if serial:
+                losses = serial_losses(draw, order, streams, points)
+            else:
+                losses = [parallel_loss(draw, order, point) for point in points]
+            for trial, value in zip(trials, losses, strict=True):
+                study.tell(trial, value)
+        return study.best_value
 
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return skopt.gp_minimize(objective, list(zip(low, high, strict=True)), n_calls=budget, random_state=seed)
-
-    return {"NumPy + scikit-optimize": search}
+    return {"NumPy + Optuna": search}

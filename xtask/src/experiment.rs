@@ -99,9 +99,9 @@ impl Run {
         Ok(write_atomically(self.path(name), &json_lines(rows)?)?)
     }
 
-    /// Reads what [`write_rows`](Self::write_rows) wrote.
-    pub fn read_rows<R: DeserializeOwned>(&self, name: &str) -> Result<Vec<R>> {
-        let path = self.path(name);
+    /// Reads what [`write_rows`](Self::write_rows) wrote. An absolute path may lie outside the output folder.
+    pub fn read_rows<R: DeserializeOwned>(&self, name: impl AsRef<Path>) -> Result<Vec<R>> {
+        let path = self.folder.join(name);
         let read = || {
             anyhow::Ok(
                 serde_json::Deserializer::from_slice(&fs::read(&path)?)

@@ -6,10 +6,10 @@ use std::time::Instant;
 use anyhow::Result;
 
 /// A call is repeated for this many seconds, and the fastest run counts.
-pub const PATIENCE: f64 = 0.3;
+pub const PATIENCE: f64 = 0.15;
 pub const MIN_RUNS: usize = 3;
 /// No further run starts after this many seconds.
-pub const SLOW: f64 = 4.0;
+pub const SLOW: f64 = 2.0;
 
 pub fn best_seconds<R>(mut call: impl FnMut() -> Result<R>) -> Result<f64> {
     let (mut runs, mut total, mut best) = (0, 0.0, f64::INFINITY);

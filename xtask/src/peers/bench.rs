@@ -20,7 +20,6 @@ pub(super) struct Row {
     pub peer: String,
     pub peer_seconds: f64,
     pub speedup: f64,
-    pub target: f64,
     pub peers: BTreeMap<String, f64>,
 }
 
@@ -31,8 +30,6 @@ pub struct Case {
     pub nodes: usize,
     /// The other sizes, in a few words.
     pub label: String,
-    /// The speedup aimed for.
-    pub target: f64,
 }
 
 /// Collects the rows of a run.
@@ -75,9 +72,9 @@ impl Bench {
 
     fn record(&mut self, case: Case, seconds: f64, peers: BTreeMap<String, f64>) -> Result<()> {
         let (peer, &peer_seconds) = peers.iter().min_by(|a, b| a.1.total_cmp(b.1)).context("no peer ran")?;
-        let (Case { nodes, label, target }, speedup) = (case, peer_seconds / seconds);
+        let (Case { nodes, label }, speedup) = (case, peer_seconds / seconds);
         let (job, peer) = (self.job.to_owned(), peer.clone());
-        self.rows.push(Row { job, nodes, case: label, seconds, peer, peer_seconds, speedup, target, peers });
+        self.rows.push(Row { job, nodes, case: label, seconds, peer, peer_seconds, speedup, peers });
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use echoform_tasks::systems::{Flow, Lorenz63};
 use serde_json::{Value, json};
 
-use super::{Bench, Case};
+use super::bench::{Bench, Case};
 use crate::experiment::workspace;
 
 /// Nodes and rows.
@@ -26,7 +26,7 @@ pub(super) fn command(bench: &mut Bench) -> Result<()> {
         // The script tunes nothing, so the command gets the least budget.
         let fit = format!("fit data.csv --target z --out model.json --budget 1 --nodes {nodes}");
         for (verb, line) in [("fit", fit.as_str()), ("predict", "predict model.json data.csv")] {
-            let case = Case { nodes, label: format!("`{verb}`, {rows} rows"), target: 2.0 };
+            let case = Case { nodes, label: format!("`{verb}`, {rows} rows") };
             let arguments = json!({ "verb": verb, "folder": folder.path(), "nodes": nodes });
             bench.compare(case, ("command", "command"), arguments, || run(&program, folder.path(), line))?;
         }

@@ -8,12 +8,12 @@ use echoform_tasks::patterns::{Attractor, Settings, standard_patterns};
 use nalgebra::DMatrix;
 use serde_json::json;
 
-use super::{Bench, Case};
+use super::bench::{Bench, Case};
 
 type Patterns = Vec<(&'static str, DMatrix<f64>)>;
 
 fn sizes(bench: &Bench) -> Vec<usize> {
-    if bench.quick { vec![100] } else { vec![7, 37, 100, 333, 500, 1000] }
+    if bench.quick { vec![100] } else { vec![7, 37, 100, 333, 1000] }
 }
 
 pub(super) fn and(bench: &mut Bench) -> Result<()> {
@@ -44,7 +44,7 @@ fn logic(
             };
             let (first, second) = (draw()?, draw()?);
             let arguments = json!({ "operation": operation, "nodes": nodes, "samples": samples, "decades": decades, "seed": bench.seed });
-            let case = Case { nodes, label: label.into(), target: 4.0 };
+            let case = Case { nodes, label: label.into() };
             bench.compare(case, ("conceptors", "logic"), arguments, || Ok(ours(&first, &second)?))?;
         }
     }
@@ -74,7 +74,7 @@ fn load(reservoir: &Reservoir, patterns: &Patterns) -> Result<Memory> {
 /// Times the call that `prepare` makes from each workload at each size.
 fn on_workloads<R, F: FnMut() -> Result<R>>(
     bench: &mut Bench,
-    (function, detail, target): (&str, &str, f64),
+    (function, detail): (&str, &str),
     prepare: impl Fn(Reservoir, Patterns) -> Result<F>,
 ) -> Result<()> {
     for nodes in sizes(bench) {
@@ -84,7 +84,7 @@ fn on_workloads<R, F: FnMut() -> Result<R>>(
                 json!({ "nodes": nodes, "channels": channels, "steps": steps, "seed": bench.seed });
             let ours = prepare(reservoir(bench, nodes, &patterns)?, patterns)?;
             bench.compare(
-                Case { nodes, label: format!("{kind}, {detail}"), target },
+                Case { nodes, label: format!("{kind}, {detail}") },
                 ("conceptors", function),
                 arguments,
                 ours,
@@ -95,20 +95,20 @@ fn on_workloads<R, F: FnMut() -> Result<R>>(
 }
 
 pub(super) fn load_patterns(bench: &mut Bench) -> Result<()> {
-    on_workloads(bench, ("load_patterns", "4 patterns", 2.0), |reservoir, patterns| {
+    on_workloads(bench, ("load_patterns", "4 patterns"), |reservoir, patterns| {
         Ok(move || load(&reservoir, &patterns))
     })
 }
 
 pub(super) fn generate(bench: &mut Bench) -> Result<()> {
-    on_workloads(bench, ("generate", "2,000 steps", 2.0), |reservoir, patterns| {
+    on_workloads(bench, ("generate", "2,000 steps"), |reservoir, patterns| {
         let memory = load(&reservoir, &patterns)?;
         Ok(move || Ok(memory.generate(patterns[0].0, Rollout::steps(2000))?))
     })
 }
 
 pub(super) fn aperture_sweep(bench: &mut Bench) -> Result<()> {
-    on_workloads(bench, ("aperture_sweep", "20 apertures", 3.0), |reservoir, patterns| {
+    on_workloads(bench, ("aperture_sweep", "20 apertures"), |reservoir, patterns| {
         let memory = load(&reservoir, &patterns)?;
         let correlation = memory.correlation(&patterns[0].1, 500)?;
         let apertures: Vec<f64> = (0..20).map(|at| 10_f64.powf(f64::from(at) / 4.0)).collect();

@@ -6,7 +6,7 @@ use echoform::esn::Scaling;
 use echoform::readout::{Ridge, Rls, Solver};
 use echoform::reservoir::ReservoirSpec;
 
-use super::{Bench, Case};
+use super::bench::{Bench, Case};
 use crate::waves::{WASHOUT, Waves};
 
 const SEQUENCES: usize = 256;
@@ -24,17 +24,23 @@ fn cases(bench: &Bench, steps: usize, other: &[usize]) -> Vec<Waves> {
     SIZES.iter().map(|&size| waves(size, steps)).chain(lengths).collect()
 }
 
-/// Each with its target, for the jobs whose time is mostly the recurrent product.
-fn running_cases(bench: &Bench, other: &[usize]) -> impl Iterator<Item = (Waves, f64)> + use<> {
+/// For the jobs whose time is mostly the recurrent product, which depends on the topology.
+fn running_cases(bench: &Bench, other: &[usize]) -> Vec<Waves> {
     let mut cases = cases(bench, 2000, other);
     let scattered = |nodes| Waves { scattered: true, ..Waves::new(nodes, 1, 2000, bench.seed) };
     cases.extend([333, 2500].map(scattered).into_iter().filter(|_| !bench.quick));
-    cases.into_iter().map(|waves| (waves, if waves.nodes <= 333 { 4.0 } else { 2.0 }))
+    cases
 }
 
-fn compare<R>(bench: &mut Bench, waves: Waves, target: f64, ours: impl FnMut() -> Result<R>) -> Result<()> {
-    let case = Case { nodes: waves.nodes, label: waves.label(), target };
-    bench.compare(case, ("esn", bench.job), serde_json::json!({ "case": waves }), ours)
+/// Times `ours` beside the peers of this `function` in `esn.py`.
+fn compare<R>(
+    bench: &mut Bench,
+    function: &str,
+    waves: Waves,
+    ours: impl FnMut() -> Result<R>,
+) -> Result<()> {
+    let case = Case { nodes: waves.nodes, label: waves.label() };
+    bench.compare(case, ("esn", function), serde_json::json!({ "case": waves }), ours)
 }
 
 pub(super) fn build(bench: &mut Bench) -> Result<()> {
@@ -44,7 +50,7 @@ pub(super) fn build(bench: &mut Bench) -> Result<()> {
         let specs = [0, 1, 2, 3].map(|draw| spec.seed(bench.seed.wrapping_add(draw)));
         let entries = |spec: &ReservoirSpec| Ok(Vec::from_iter(spec.build(1)?.recurrent_weights().entries()));
         let arguments = serde_json::json!({ "nodes": nodes, "matrices": specs.iter().map(entries).collect::<Result<Vec<_>>>()? });
-        let case = Case { nodes, label: "4 reservoirs, `InDegree`".into(), target: 1.0 };
+        let case = Case { nodes, label: "4 reservoirs, `InDegree`".into() };
         bench.compare(case, ("radius", "build"), arguments, || {
             specs.iter().try_for_each(|spec| Ok(spec.build(1).map(drop)?))
         })?;
@@ -53,17 +59,17 @@ pub(super) fn build(bench: &mut Bench) -> Result<()> {
 }
 
 pub(super) fn run(bench: &mut Bench) -> Result<()> {
-    running_cases(bench, &[20, 100_000]).try_for_each(|(waves, target)| {
+    running_cases(bench, &[20, 100_000]).into_iter().try_for_each(|waves| {
         let (model, inputs) = (waves.trained()?, waves.inputs());
-        compare(bench, waves, target, || Ok(model.predict(&inputs)?))
+        compare(bench, "run", waves, || Ok(model.predict(&inputs)?))
     })
 }
 
 pub(super) fn step(bench: &mut Bench) -> Result<()> {
-    running_cases(bench, &[]).try_for_each(|(waves, target)| {
+    running_cases(bench, &[]).into_iter().try_for_each(|waves| {
         let (model, inputs) = (waves.trained()?, waves.inputs());
         let mut state = model.state();
-        compare(bench, waves, target, || {
+        compare(bench, "step", waves, || {
             let mut inputs = inputs.as_slice().chunks_exact(waves.channels);
             inputs.try_fold(0.0, |sum, input| Ok(sum + model.step(&mut state, input)?[0]))
         })
@@ -71,37 +77,33 @@ pub(super) fn step(bench: &mut Bench) -> Result<()> {
 }
 
 pub(super) fn forecast(bench: &mut Bench) -> Result<()> {
-    running_cases(bench, &[20]).try_for_each(|(waves, target)| {
+    running_cases(bench, &[20]).into_iter().try_for_each(|waves| {
         let ([series, _], [history, _]) = (waves.pairs(400), waves.pairs(WASHOUT));
         let model = waves.spec()?.fit_forecaster(&series)?;
-        compare(bench, waves, target, || Ok(model.forecast(&history, waves.steps)?))
+        compare(bench, "forecast", waves, || Ok(model.forecast(&history, waves.steps)?))
     })
 }
 
 pub(super) fn batch(bench: &mut Bench) -> Result<()> {
     cases(bench, 50, &[]).into_iter().try_for_each(|waves| {
         let (model, many) = (waves.trained()?, vec![waves.inputs(); SEQUENCES]);
-        compare(bench, Waves { sequences: SEQUENCES, ..waves }, 5.0, || Ok(model.predict_many(&many)?))
+        compare(bench, "batch", Waves { sequences: SEQUENCES, ..waves }, || Ok(model.predict_many(&many)?))
     })
 }
 
 pub(super) fn fit_cholesky(bench: &mut Bench) -> Result<()> {
-    fit(bench, Solver::Cholesky, |nodes| match nodes {
-        ..1000 => 3.0,
-        1000..2500 => 2.0,
-        _ => 1.3,
-    })
+    fit(bench, Solver::Cholesky)
 }
 
 pub(super) fn fit_default(bench: &mut Bench) -> Result<()> {
-    fit(bench, Solver::Auto, |_| 2.0)
+    fit(bench, Solver::Auto)
 }
 
-fn fit(bench: &mut Bench, solver: Solver, target: fn(usize) -> f64) -> Result<()> {
+fn fit(bench: &mut Bench, solver: Solver) -> Result<()> {
     cases(bench, 10_000, &[500, 100_000]).into_iter().try_for_each(|waves| {
         let spec = waves.spec()?.readout(Ridge::fixed(waves.penalty).solver(solver));
         let [inputs, targets] = waves.pairs(waves.steps);
-        compare(bench, waves, target(waves.nodes), || Ok(spec.fit_regressor(&inputs, &targets)?))
+        compare(bench, "fit", waves, || Ok(spec.fit_regressor(&inputs, &targets)?))
     })
 }
 
@@ -111,14 +113,14 @@ pub(super) fn rls(bench: &mut Bench) -> Result<()> {
         let (unit, [inputs, targets]) = (Scaling::identity(waves.channels)?, waves.pairs(waves.steps));
         let rls = Rls::default().forgetting(waves.forgetting).penalty(waves.penalty);
         let mut learner = waves.spec()?.washout(0).learner(&unit, &unit, rls)?;
-        compare(bench, waves, 2.0, || Ok(learner.learn_series(&inputs, &targets)?))
+        compare(bench, "rls", waves, || Ok(learner.learn_series(&inputs, &targets)?))
     })
 }
 
 /// A batch and a search, on two threads and on one.
 pub(super) fn threads(bench: &mut Bench) -> Result<()> {
     let waves = Waves { sequences: SEQUENCES, ..Waves::new(333, 1, 200, bench.seed) };
-    let case = |nodes, label| Case { nodes, label, target: 1.8 };
+    let case = |nodes, label| Case { nodes, label };
     let (model, many) = (waves.trained()?, vec![waves.inputs(); SEQUENCES]);
     bench.compare_threads(case(waves.nodes, waves.label()), || Ok(model.predict_many(&many)?))?;
     let (spec, [series, _]) = (Esn::spec(100).seed(waves.seed), waves.pairs(3000));

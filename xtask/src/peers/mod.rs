@@ -6,15 +6,16 @@ mod conceptors;
 mod esn;
 mod parity;
 mod python;
+mod report;
 mod tuning;
 
-use anyhow::{Result, ensure};
-use echoform_plot::{BLACK, Figure, Panel, Series};
+use std::path::PathBuf;
 
-use self::bench::Row;
-pub use self::bench::{Bench, Case};
+use anyhow::{Result, ensure};
+
+use self::bench::{Bench, Row};
 use crate::experiment::{Experiment, Run};
-use crate::timing::{duration, on_threads};
+use crate::timing::on_threads;
 
 /// Times one job at all its sizes.
 type Job = fn(&mut Bench) -> Result<()>;
@@ -50,6 +51,9 @@ pub struct Peers {
     /// Only these jobs, separated by commas [default: all]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     job: Vec<String>,
+    /// With --draw, report on this file of rows, such as docs/figures/peers.jsonl
+    #[arg(long, value_name = "FILE", requires = "draw")]
+    rows: Option<PathBuf>,
 }
 
 impl Experiment for Peers {
@@ -80,34 +84,10 @@ impl Experiment for Peers {
     }
 
     fn report(&self, run: &Run) -> Result<()> {
-        let rows: Vec<Row> = run.read_rows("rows.jsonl")?;
-        println!(
-            "| Job | N | Case | echoform | Fastest peer | Its time | Speedup | Target |\n|---|--:|---|--:|---|--:|--:|--:|"
-        );
-        for Row { job, nodes, case, seconds, peer, peer_seconds, speedup, target, .. } in &rows {
-            let (ours, theirs) = (duration(*seconds), duration(*peer_seconds));
-            let miss = if speedup < target { " (missed)" } else { "" };
-            println!(
-                "| `{job}` | {nodes} | {case} | {ours} | {peer} | {theirs} | {speedup:.1}× | {target}×{miss} |"
-            );
-        }
-        let panels = rows.chunk_by(|a, b| a.job == b.job).map(|rows| {
-            let ticks = rows.iter().enumerate().map(|(at, row)| (at as f64, row.nodes.to_string()));
-            let column = |value: fn(&Row) -> f64| {
-                rows.iter().enumerate().map(move |(at, row)| (at as f64, value(row)))
-            };
-            let top = rows.iter().map(|row| row.speedup.max(row.target)).fold(1.0, f64::max);
-            Panel::new(&rows[0].job, "N", "speedup (dashes: target)")
-                .with(Series::points(column(|row| row.speedup)))
-                .with(
-                    Series::dashed(column(|row| row.target).flat_map(|(x, y)| [(x - 0.5, y), (x + 0.5, y)]))
-                        .colour(BLACK),
-                )
-                .x_ticks(ticks)
-                .log_y()
-                .y_range(0.5, 2.0 * top)
-        });
-        run.write_figure("peers.svg", &Figure::grid(4, panels))?;
+        let path = self.rows.as_ref().map_or(Ok(run.path("rows.jsonl")), std::path::absolute)?;
+        let rows: Vec<Row> = run.read_rows(path)?;
+        println!("{}\n{}", report::every_case(&rows), report::ranges(&rows));
+        run.write_figure("peers.svg", &report::figure(&rows))?;
         run.write_summary(&serde_json::json!({ "rows": rows }))
     }
 }

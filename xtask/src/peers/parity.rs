@@ -9,7 +9,7 @@ use echoform_tasks::parity::Protocol;
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::{Bench, Case};
+use super::bench::{Bench, Case};
 
 /// The integration of one batch of the search: 16 candidates on one stream.
 pub(super) fn kernel<T: Real>(bench: &mut Bench) -> Result<()> {
@@ -22,8 +22,8 @@ pub(super) fn kernel<T: Real>(bench: &mut Bench) -> Result<()> {
         let reservoirs =
             (0..candidates).map(|at| cache.build(&spec.euler(1.0 + f64::from(at) / 4.0, 100), 1));
         let reservoirs = reservoirs.collect::<Result<Vec<_>, _>>()?;
-        let (dtype, target) = if T::NAME == "f32" { ("float32", 20.0) } else { ("float64", 7.0) };
-        let case = Case { nodes, label: format!("{candidates} candidates, {bits} bits"), target };
+        let dtype = if T::NAME == "f32" { "float32" } else { "float64" };
+        let case = Case { nodes, label: format!("{candidates} candidates, {bits} bits") };
         let arguments = json!({ "nodes": nodes, "bits": bits, "candidates": candidates, "dtype": dtype, "seed": bench.seed });
         bench.compare(case, ("parity", "kernel"), arguments, || {
             for group in reservoirs.chunks(T::PER_LINE) {
@@ -39,15 +39,15 @@ pub(super) fn kernel<T: Real>(bench: &mut Bench) -> Result<()> {
 
 pub(super) fn tune_serial(bench: &mut Bench) -> Result<()> {
     let protocol = Parity::new(6)?.serial().nodes(100).budget(48);
-    tune(bench, 6, if bench.quick { protocol.budget(16) } else { protocol }, 80.0)
+    tune(bench, 6, if bench.quick { protocol.budget(16) } else { protocol })
 }
 
 pub(super) fn tune_parallel(bench: &mut Bench) -> Result<()> {
     let budget = if bench.quick { 32 } else { 96 };
-    tune(bench, 50, Parity::new(50)?.symmetric().nodes(32).budget(budget), 500.0)
+    tune(bench, 50, Parity::new(50)?.symmetric().nodes(32).budget(budget))
 }
 
-fn tune<T: Real>(bench: &mut Bench, order: usize, protocol: Protocol<T>, target: f64) -> Result<()> {
+fn tune<T: Real>(bench: &mut Bench, order: usize, protocol: Protocol<T>) -> Result<()> {
     let protocol = without_early_stop(protocol).seed(bench.seed);
     let (nodes, budget) = (protocol.settings.base.reservoir.nodes, protocol.settings.tuning.budget);
     let arguments = json!({
@@ -55,14 +55,14 @@ fn tune<T: Real>(bench: &mut Bench, order: usize, protocol: Protocol<T>, target:
         "words": protocol.test_stream().labels().len(), "seed": bench.seed,
         "low": protocol.settings.ranges.low.values(), "high": protocol.settings.ranges.high.values(),
     });
-    let case = Case { nodes, label: format!("n = {order}, {budget} evaluations"), target };
+    let case = Case { nodes, label: format!("n = {order}, {budget} evaluations") };
     bench.compare(case, ("parity", "tune"), arguments, || Ok(protocol.search()?))
 }
 
 /// One cell of the sweep, on two threads and on one.
 pub(super) fn threads(bench: &mut Bench) -> Result<()> {
     let protocol = without_early_stop(Parity::new(5)?.serial().nodes(30).budget(32));
-    let (seed, case) = (bench.seed, Case { nodes: 30, label: "8 serial tunings".into(), target: 1.8 });
+    let (seed, case) = (bench.seed, Case { nodes: 30, label: "8 serial tunings".into() });
     bench.compare_threads(case, || {
         Ok((0..8)
             .into_par_iter()

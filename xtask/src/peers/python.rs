@@ -9,8 +9,14 @@ use anyhow::{Context, Result, ensure};
 
 use crate::experiment::workspace;
 
-const THREAD_LIMITS: [&str; 5] =
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "RAYON_NUM_THREADS"];
+const THREAD_LIMITS: [&str; 6] = [
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "RAYON_NUM_THREADS",
+    "PJRT_NPROC",
+];
 
 pub(super) struct Worker {
     process: Child,
