@@ -13,6 +13,7 @@ pub mod scaling;
 pub mod statistics;
 mod timing;
 pub mod unseen;
+mod venv;
 mod waves;
 
 use experiment::Invocation;

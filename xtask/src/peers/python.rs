@@ -1,13 +1,13 @@
-//! The peers' Python environment, and the process that times them.
+//! The process that times the peers.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdout, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::experiment::workspace;
+use crate::venv;
 
 const THREAD_LIMITS: [&str; 6] = [
     "OMP_NUM_THREADS",
@@ -25,12 +25,9 @@ pub(super) struct Worker {
 
 impl Worker {
     pub fn start() -> Result<Self> {
-        let mut process = Command::new(environment()?)
+        let mut process = venv::command(&venv::install("peers")?)
             .arg(workspace().join("benches/peers/worker.py"))
             .envs(THREAD_LIMITS.map(|name| (name, "1")))
-            // These would hold OpenBLAS to a slower kernel than it picks itself.
-            .env_remove("OPENBLAS_CORETYPE")
-            .env_remove("OPENBLAS_L2_SIZE")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
@@ -57,25 +54,4 @@ impl Drop for Worker {
         // Waiting closes its input, which ends it.
         let _ = self.process.wait();
     }
-}
-
-/// Installs the pinned peers, and returns their interpreter.
-fn environment() -> Result<PathBuf> {
-    let folder = workspace().join("target/peers-venv");
-    let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
-    if !python.exists() {
-        eprintln!("Installing the peers in {}", folder.display());
-        succeed(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
-    }
-    let requirements = workspace().join("benches/peers/requirements.txt");
-    succeed(
-        Command::new(&python).args(["-m", "pip", "install", "--quiet", "--requirement"]).arg(requirements),
-    )?;
-    Ok(python)
-}
-
-fn succeed(command: &mut Command) -> Result<()> {
-    let status = command.status().with_context(|| format!("cannot run {command:?}"))?;
-    ensure!(status.success(), "{command:?} failed");
-    Ok(())
 }
