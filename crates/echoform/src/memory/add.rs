@@ -8,7 +8,7 @@ use super::drift::STEPS;
 use super::drive::drive;
 use super::patterns::{checked_signal, named};
 use super::recall::{Driven, GOOD_ENOUGH, allowance, check_tolerance, first_good};
-use super::regression::{Sums, check_regressions};
+use super::regression::{Response, Sums, check_regressions};
 use super::{Added, Adding, Memory, Method, Recall, Signal, convert, unscaled_readout};
 use crate::esn::{Scale, Scaling};
 use crate::{Error, Real, Result, conceptor};
@@ -124,9 +124,10 @@ impl<T: Real> Memory<T> {
             Method::FreeSpace => (vec![1.0], &RELAXATIONS[..1]),
         };
         let with_gain = |gain: f64| {
-            let (driven, sums) = Driven::new(&self.reservoir, name, signal, adding.aperture, gain, washout)?;
+            let (driven, response) =
+                Driven::new(&self.reservoir, name, signal, adding.aperture, gain, washout)?;
             let attempt = |&relaxation: &f64| {
-                let mut memory = self.with_sums(&sums, adding.method, relaxation)?;
+                let mut memory = self.holding(&response, adding.method, relaxation)?;
                 let moved = memory.measure_drift()?;
                 memory.store(vec![driven.clone()], STEPS)?;
                 let recall = memory.recall[memory.recall.len() - 1].clone();
@@ -142,15 +143,15 @@ impl<T: Real> Memory<T> {
         first_good(gains.into_iter().map(with_gain), GOOD_ENOUGH.min(tolerance), tolerance, Attempt::worst)
     }
 
-    /// A copy whose weights also hold the pattern with these sums.
-    fn with_sums(&self, new: &Sums, method: Method, relaxation: f64) -> Result<Self> {
+    /// A copy whose weights also hold the pattern with this response.
+    fn holding(&self, new: &Response<T>, method: Method, relaxation: f64) -> Result<Self> {
         let (mut memory, penalties) =
             (self.clone(), self.history.penalties.map(|penalty| penalty * relaxation));
-        memory.history.sums.add(new);
+        memory.history.sums = memory.history.sums.with(new)?;
         if method == Method::Joint {
             return memory.solve(penalties).map(|()| memory);
         }
-        let free = self.free_space()?;
+        let (new, free) = (Sums::zeros(&self.reservoir).with(new)?, self.free_space()?);
         let recurrent =
             new.recurrent(&self.reservoir)?.correct(convert(&self.recurrent), &free, penalties[0])?;
         let readout = new.readout(self.nodes())?.correct(self.scaled_readout(), &free, penalties[1])?;

@@ -169,8 +169,8 @@ impl Loading {
                 let aperture = self.aperture.as_ref().map(|apertures| apertures.of(name)).transpose()?;
                 Driven::new(&memory.reservoir, name, signal, aperture, 1.0, self.washout).map_err(named(name))
             })?;
-            for (pattern, sums) in group {
-                memory.history.sums.add(&sums);
+            for (pattern, response) in group {
+                memory.history.sums = memory.history.sums.with(&response)?;
                 driven.push(pattern);
             }
         }

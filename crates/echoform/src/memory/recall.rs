@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 
 use super::history::Loaded;
 use super::patterns::Patterns;
-use super::regression::Sums;
+use super::regression::Response;
 use super::rollout::DEFAULT_WASHOUT;
 use super::sweep::Sweep;
 use super::{Memory, convert, recall_error};
@@ -112,10 +112,10 @@ impl<'a, T: Real> Driven<'a, T> {
         aperture: Option<f64>,
         gain: f64,
         washout: usize,
-    ) -> Result<(Self, Sums)> {
-        let (sums, correlation, last_state) = Sums::of(reservoir, signal, gain, washout)?;
-        let conceptor = correlation.conceptor(aperture.unwrap_or(1.0))?;
-        Ok((Self { name, signal, gain, aperture, conceptor, last_state }, sums))
+    ) -> Result<(Self, Response<T>)> {
+        let response = Response::new(reservoir, signal, gain, washout)?;
+        let conceptor = response.correlation.conceptor(aperture.unwrap_or(1.0))?;
+        Ok((Self { name, signal, gain, aperture, conceptor, last_state: response.ends[1].clone() }, response))
     }
 
     /// The factor on the conceptor's aperture that recalls the pattern best, and the error then.

@@ -1,19 +1,58 @@
 //! The two regressions of loading, from the same sums that give the conceptors.
 
+use std::ops::AddAssign;
+
 use echoform_conceptor::Correlation;
 use echoform_linalg::dense::{
-    Cholesky, PivotedCholesky, multiply_into, product, shifted, solve_ridge, transposed,
+    Cholesky, PivotedCholesky, multiply_into, product, shifted, solve_ridge, symmetric_product, transposed,
 };
 use echoform_readout::Ridge;
 use echoform_reservoir::{Packed, Reservoir};
-use nalgebra::{DMatrix, DMatrixView, DVector, stack};
+use nalgebra::{DMatrix, DMatrixView, DVector};
 
 use super::drive::drive;
 use super::{convert, convert_slice};
 use crate::error::require;
 use crate::{Real, Result};
 
-/// `Σ v·vᵀ` over the steps after the washout, where the pattern `p` drove the reservoir as `u = gain·p`.
+/// What one pattern `p` leaves after the washout, when it drives the reservoir from rest as `u = gain·p`.
+pub(super) struct Response<T: Real> {
+    pub correlation: Correlation<T>,
+    /// The state at the end of the washout, and the last.
+    pub ends: [Vec<T>; 2],
+    /// The columns of the earlier and the current [`Sums`] that belong to the pattern.
+    borders: [DMatrix<f64>; 2],
+}
+
+impl<T: Real> Response<T> {
+    pub fn new(reservoir: &Reservoir<T>, pattern: &DMatrix<T>, gain: f64, washout: usize) -> Result<Self> {
+        let (nodes, channels, signal) = (reservoir.nodes(), reservoir.inputs(), pattern * T::of(gain));
+        // Column n holds u(n) above u(n + 1), so that one product with the states gives both sums.
+        let paired = DMatrix::from_fn(2 * channels, signal.ncols() - washout, |row, step| {
+            signal.get((row % channels, washout + step + row / channels)).map_or(0.0, |value| value.widen())
+        });
+        let (mut correlation, mut cross) = (Correlation::new(nodes)?, DMatrix::zeros(nodes, 2 * channels));
+        let ends = drive(reservoir, None, signal.as_view(), washout, |step, states| {
+            correlation.push(states)?;
+            let inputs = transposed(paired.columns(step - washout, states.ncols()));
+            Ok(multiply_into(cross.as_view_mut(), 1.0, (&convert(states)).into(), inputs)?)
+        })?;
+        let (first, inputs) = (DVector::<f64>::from_vec(convert_slice(&ends[0])), paired.rows(0, channels));
+        let (earlier, squares) = (
+            cross.columns_range(channels..) + first * inputs.column(0).transpose(),
+            symmetric_product(inputs, transposed(inputs))?,
+        );
+        let border = |above: DMatrix<f64>, below: &DMatrix<f64>| {
+            DMatrix::from_fn(nodes + channels, channels, |row, at| {
+                if row < nodes { above[(row, at)] } else { below[(row - nodes, at)] }
+            })
+        };
+        let current = border(cross.columns(0, channels) / gain, &(&squares / (gain * gain)));
+        Ok(Self { correlation, ends, borders: [border(earlier, &squares), current] })
+    }
+}
+
+/// `Σ v·vᵀ` over the [responses](Response) to some patterns.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Sums {
     /// For `v = [x(n−1); u(n)]`.
@@ -28,42 +67,19 @@ impl Sums {
         Self { earlier: DMatrix::zeros(width, width), current: DMatrix::zeros(width, width) }
     }
 
-    /// Drives the reservoir from rest. Also gives the correlation of the states, and the last of them.
-    #[expect(clippy::toplevel_ref_arg, reason = "in nalgebra's macro")]
-    pub fn of<T: Real>(
-        reservoir: &Reservoir<T>,
-        pattern: &DMatrix<T>,
-        gain: f64,
-        washout: usize,
-    ) -> Result<(Self, Correlation<T>, Vec<T>)> {
-        let (nodes, channels, signal) = (reservoir.nodes(), reservoir.inputs(), pattern * T::of(gain));
-        // Column n holds u(n) above u(n + 1), so that one product with the states gives both sums.
-        let paired = DMatrix::from_fn(2 * channels, signal.ncols(), |row, step| {
-            signal.get((row % channels, step + row / channels)).map_or(0.0, |value| value.widen())
-        });
-        let (mut correlation, mut cross) = (Correlation::new(nodes)?, DMatrix::zeros(nodes, 2 * channels));
-        let ends = drive(reservoir, None, signal.as_view(), washout, |step, states| {
-            correlation.push(states)?;
-            let inputs = transposed(paired.columns(step, states.ncols()));
-            Ok(multiply_into(cross.as_view_mut(), 1.0, (&convert(states)).into(), inputs)?)
-        })?;
-        let [first, last] = ends.each_ref().map(|state| DVector::<f64>::from_vec(convert_slice(state)));
-        let (states, inputs) = (correlation.sum()?, paired.view_range(..channels, washout..));
-        let squares = product(inputs, transposed(inputs))?;
-        let with_current = cross.columns(0, channels) / gain;
-        let with_earlier = cross.columns_range(channels..) + &first * inputs.column(0).transpose();
-        let current = stack![states, with_current; with_current.transpose(), &squares / (gain * gain)];
-        let mut earlier = stack![states, with_earlier; with_earlier.transpose(), squares];
+    pub fn with<T: Real>(mut self, response: &Response<T>) -> Result<Self> {
+        let (states, nodes) = (response.correlation.sum()?, response.ends[0].len());
+        for (sum, border) in [&mut self.earlier, &mut self.current].into_iter().zip(&response.borders) {
+            sum.view_range_mut(..nodes, ..nodes).add_assign(states);
+            sum.columns_range_mut(nodes..).add_assign(border);
+            sum.view_range_mut(nodes.., ..nodes).add_assign(border.rows(0, nodes).transpose());
+        }
         // The earlier states are the current ones, but for one at each end.
-        earlier.view_range_mut(..nodes, ..nodes).ger(1.0, &first, &first, 1.0);
-        earlier.view_range_mut(..nodes, ..nodes).ger(-1.0, &last, &last, 1.0);
-        let [_, last_state] = ends;
-        Ok((Self { earlier, current }, correlation, last_state))
-    }
-
-    pub fn add(&mut self, other: &Self) {
-        self.earlier += &other.earlier;
-        self.current += &other.current;
+        for (sign, end) in [1.0, -1.0].into_iter().zip(&response.ends) {
+            let end = DVector::from_vec(convert_slice(end));
+            self.earlier.view_range_mut(..nodes, ..nodes).ger(sign, &end, &end, 1.0);
+        }
+        Ok(self)
     }
 
     /// `W·x(n−1) ≈ g·W*·x(n−1) + W_in·u(n)`.

@@ -11,7 +11,7 @@ use crate::esn::{Scale, Scaling};
 use crate::memory::drive::correlate;
 use crate::memory::patterns::{Patterns, named};
 use crate::memory::recall::{GOOD_ENOUGH, check_recall, check_tolerance, first_good, tolerance, worst_error};
-use crate::memory::regression::{Sums, check_regressions, ridge};
+use crate::memory::regression::{Response, Sums, check_regressions, ridge};
 use crate::memory::reservoirs::spec;
 use crate::memory::{Recall, Rollout, Signal, recall_error, unscaled_readout};
 use crate::validation::try_each;
@@ -141,17 +141,18 @@ impl FeatureLoading {
         let drive = |signal: &DMatrix<f64>| {
             let conceptor = self.adapt(setup, signal, aperture)?;
             let (forth, reservoir) = setup.under(&conceptor)?;
-            let (sums, _, last_state) = Sums::of(&reservoir, signal, 1.0, self.washout)?;
+            let response = Response::new(&reservoir, signal, 1.0, self.washout)?;
+            let sums = Sums::zeros(&reservoir).with(&response)?;
             let (states, targets) = sums.recurrent(&reservoir)?.equivalent_samples()?;
-            Ok((Pattern { conceptor, last_state }, sums, product(&forth, &states)?, targets))
+            Ok((conceptor, response, product(&forth, &states)?, targets))
         };
         for group in signals.chunks(rayon::current_num_threads()) {
-            for (stored, sums, features, targets) in
+            for (conceptor, response, features, targets) in
                 try_each(group, |(name, signal)| drive(signal).map_err(named(name)))?
             {
                 trainer.push(&features, &targets)?;
-                total.add(&sums);
-                patterns.push(stored);
+                total = total.with(&response)?;
+                patterns.push(Pattern { conceptor, last_state: response.ends[1].clone() });
             }
         }
         let mut memory = FeatureMemory {
