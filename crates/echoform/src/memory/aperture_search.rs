@@ -18,7 +18,8 @@ const GROUP: usize = 24;
 pub struct ApertureSearch {
     /// The chosen aperture.
     pub aperture: f64,
-    /// The attenuation under each candidate, in the order given. It is infinite where the run diverged.
+    /// The attenuation under each candidate, in the order given. It is infinite where the run diverged or had
+    /// no energy.
     pub attenuations: Vec<f64>,
     /// Whether the attenuation rises again at a wider candidate. If not, the grid may end too early.
     pub is_trough: bool,
@@ -33,7 +34,7 @@ impl<T: Real> Memory<T> {
     ///
     /// # Errors
     /// If there is no candidate or one is not finite and positive, as [`Conceptor::from_correlation`] and
-    /// [`generate`](Self::generate), or if every run diverges.
+    /// [`generate`](Self::generate), or if every run diverges or has no energy.
     pub fn optimal_aperture<'a>(
         &self,
         correlation: impl Into<DMatrixView<'a, T>>,

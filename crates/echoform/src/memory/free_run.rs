@@ -7,6 +7,7 @@ use nalgebra::DMatrix;
 
 use super::blocked_matrix::BlockedMatrix;
 use super::{Memory, convert, convert_slice};
+use crate::error::require;
 use crate::{Error, Real, Result};
 
 /// A filter `C = up·down`, with `None` for the identity. `down·z` are the coordinates of a state.
@@ -142,6 +143,9 @@ pub(super) fn if_bounded<R>(run: Result<R>) -> Result<Option<R>> {
 
 /// The attenuation, from `Σ‖z − x‖²` and `Σ‖z‖²` up to this step.
 pub(super) fn attenuation(removed: f64, total: f64, step: usize) -> Result<f64> {
-    let share = if total == 0.0 { 0.0 } else { removed / total };
+    // Squares that have underflowed say nothing either.
+    let allowed = "above 0 for an attenuation; start from another state, or widen the aperture";
+    require(total.is_nan() || total >= f64::MIN_POSITIVE, "the energy of the run", 0.0, allowed)?;
+    let share = removed / total;
     if (share + total).is_finite() { Ok(share) } else { Err(Error::Unbounded { step }) }
 }

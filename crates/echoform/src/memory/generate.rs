@@ -35,7 +35,7 @@ impl<T: Real> Memory<T> {
     /// The share `Σ‖z − x‖² / Σ‖z‖²` of the reservoir's energy that `filter` removes in a free run.
     ///
     /// # Errors
-    /// As [`generate`](Self::generate).
+    /// As [`generate`](Self::generate), or if the run has no energy: its states are all 0.
     pub fn attenuation<'a>(&self, filter: impl Into<Filter<'a, T>>, rollout: Rollout) -> Result<f64> {
         self.settled(filter.into(), &rollout)?.attenuation(rollout.steps)
     }

@@ -45,8 +45,8 @@ pub struct Loading {
     /// Whether each channel's range over all patterns is mapped onto [−1, 1] for the reservoir.
     /// Outputs are in the patterns' own units either way. Default: yes.
     pub rescale: bool,
-    /// The free steps on which [recall](Memory::recall) is measured, from 20 to 100,000. With given apertures,
-    /// 0 skips the measurement. Default: 1,000.
+    /// The free steps on which [recall](Memory::recall) is measured, from 20 to 100,000. A run that still
+    /// drifts is followed to step 10,000. With given apertures, 0 skips the measurement. Default: 1,000.
     pub recall_steps: usize,
     /// The largest [recall error](super::recall_error) that a pattern may have. A chaotic or noisy one may have up
     /// to 0.4 more: twice the error between its own halves. Default: `None`, for 0.1, or no limit at given apertures.

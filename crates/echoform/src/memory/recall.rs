@@ -23,6 +23,8 @@ pub(super) const GOOD_ENOUGH: f64 = 0.02;
 const TOLERANCE: f64 = 0.1;
 /// No pattern is so irregular that it excuses more error than this.
 const MAX_ALLOWANCE: f64 = 0.4;
+/// A recall error is to hold for this many steps after the washout.
+const HORIZON: usize = 10_000;
 
 /// How well a pattern was recalled when it was loaded.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,16 +34,40 @@ pub struct Recall {
     pub name: String,
     /// The aperture of its conceptor.
     pub aperture: f64,
-    /// The [`recall_error`] of a free run from its last state, after 200 steps to settle.
-    /// It is infinite if the run diverged.
+    /// The [`recall_error`] of a free run from its last state, after 200 steps to settle. If the run still
+    /// drifts, it is followed for 10,000 steps, and its start or its end counts, whichever is worse. A chaotic
+    /// pattern is judged by the start alone. The error is infinite if the run diverged.
     pub error: f64,
 }
 
 /// The recall error that even a perfect model of `pattern` may have: twice that between its two halves. It is 0
 /// for a periodic pattern, and not for a chaotic or noisy one.
 pub(super) fn allowance<T: Real>(pattern: &DMatrix<T>) -> Result<f64> {
-    let half = pattern.ncols() / 2;
-    Ok((2.0 * recall_error(pattern.columns(0, half), pattern.columns_range(half..))?).min(MAX_ALLOWANCE))
+    Ok((2.0 * between_halves(pattern)?).min(MAX_ALLOWANCE))
+}
+
+fn between_halves<T: Real>(series: &DMatrix<T>) -> Result<f64> {
+    let half = series.ncols() / 2;
+    recall_error(series.columns(0, half), series.columns_range(half..))
+}
+
+/// The `error` with which `run` recalls `pattern`, or that of a run which ends at the [`HORIZON`], if that is worse.
+/// `error_after` measures one after a given washout.
+///
+/// It is needed only if the shape of `run` changes fast enough to matter by then. A run that has failed needs no
+/// second look, and one orbit of a chaotic model says little about the next.
+pub(super) fn lasting_error(
+    pattern: &DMatrix<f64>,
+    run: &DMatrix<f64>,
+    error: f64,
+    error_after: impl FnOnce(usize) -> Result<f64>,
+) -> Result<f64> {
+    let steps = run.ncols();
+    let drifts = steps < HORIZON
+        && error <= TOLERANCE + MAX_ALLOWANCE
+        && between_halves(run)? * (HORIZON / (steps / 2)) as f64 > error.max(GOOD_ENOUGH) / 2.0
+        && between_halves(pattern)? < GOOD_ENOUGH;
+    Ok(if drifts { error.max(error_after(DEFAULT_WASHOUT + HORIZON - steps)?) } else { error })
 }
 
 pub(super) fn check_tolerance(tolerance: Option<f64>) -> Result<()> {
@@ -122,17 +148,20 @@ impl<'a, T: Real> Driven<'a, T> {
     fn best_recall(&self, memory: &Memory<T>, steps: usize) -> Result<(f64, f64)> {
         let (factors, signal) =
             (if self.aperture.is_some() { &[1.0][..] } else { &APERTURES }, convert(self.signal));
-        let mut sweep =
-            Sweep::new(memory, self.conceptor.spectrum(), factors, &self.last_state, DEFAULT_WASHOUT)?;
+        let runs = |factors: &[f64], washout| {
+            Sweep::new(memory, self.conceptor.spectrum(), factors, &self.last_state, washout)?
+                .outputs(memory.scaled_readout(), steps)
+        };
         let error = |run: &DMatrix<f64>| {
             if all_finite(run.as_slice()) { recall_error(&signal, run) } else { Ok(f64::INFINITY) }
         };
-        let errors =
-            sweep.outputs(memory.scaled_readout(), steps)?.iter().map(error).collect::<Result<Vec<_>>>()?;
+        let first = runs(factors, DEFAULT_WASHOUT)?;
+        let errors = first.iter().map(error).collect::<Result<Vec<_>>>()?;
         // Of nearly equal apertures, the narrowest is furthest from the point where the loop turns unstable.
         let good_enough = 1.2 * errors.iter().copied().fold(f64::INFINITY, f64::min);
         let best = errors.iter().position(|&error| error <= good_enough).unwrap_or(0);
-        Ok((factors[best], errors[best]))
+        let error_after = |washout| error(&runs(&factors[best..=best], washout)?[0]);
+        Ok((factors[best], lasting_error(&signal, &first[best], errors[best], error_after)?))
     }
 }
 

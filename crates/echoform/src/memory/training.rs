@@ -10,11 +10,12 @@ use super::patterns::{checked_signal, named};
 use super::{Memory, Signal, convert};
 use crate::error::check_size;
 use crate::esn::Scaling;
+use crate::input::check_room;
 use crate::{Error, Real, Result, setters};
 
 /// The recipe for one readout on conceptor-filtered states: `W_out·C·x(n) + c ≈ target(n)`.
 ///
-/// Each example is a `(name, signal, targets)`. The signal drives the reservoir from rest, and the conceptor
+/// Each example is a `(name, signal, targets)`. The signal drives the reservoir from the start, and the conceptor
 /// of that name filters the states. A name may have many examples.
 ///
 /// ```
@@ -26,7 +27,7 @@ use crate::{Error, Real, Result, setters};
 /// assert!(f64::abs(memory.generate("beat", Rollout::steps(3).washout(0))?.outputs[0] - 1.0) < 0.01);
 /// # Ok::<(), echoform::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Training {
@@ -34,22 +35,26 @@ pub struct Training {
     pub readout: Ridge,
     /// The leading steps of each example that are left out. Default: 0.
     pub washout: usize,
+    /// The state before each example. Default: `None`, for rest.
+    #[doc(alias = "init_carry")]
+    pub start: Option<Vec<f64>>,
 }
 
 impl Default for Training {
     fn default() -> Self {
-        Self { readout: Ridge::fixed(1e-2), washout: 0 }
+        Self { readout: Ridge::fixed(1e-2), washout: 0, start: None }
     }
 }
 
 impl Training {
-    setters!(readout: Ridge, washout: usize);
+    setters!(readout: Ridge, washout: usize, start: Vec<f64>);
 
     /// Fits the readout.
     ///
     /// # Errors
     /// If there is no example; a name is unknown; a conceptor, signal or target has the wrong shape; a value
-    /// is not finite; a signal is no longer than the washout; or the ridge is out of range.
+    /// is not finite; a signal is no longer than the washout; the start is not one finite value per node; or the
+    /// ridge is out of range.
     #[doc(alias = "train")]
     pub fn train_readout<'a, T: Real>(
         &self,
@@ -57,7 +62,23 @@ impl Training {
         library: &Library<T>,
         examples: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>, impl Into<Signal<'a, T>>)>,
     ) -> Result<Readout> {
-        self.fit(reservoir, library, &Scaling::identity(reservoir.inputs())?, examples)
+        self.fit(reservoir, library, &Scaling::identity(reservoir.inputs())?, examples, |_| Ok(()))
+    }
+
+    /// As [`train_readout`](Self::train_readout), and also gives the filtered states that the readout was fitted to:
+    /// one column for each step after the washout, example after example.
+    ///
+    /// # Errors
+    /// As [`train_readout`](Self::train_readout), or if the states have more than 2³⁰ values.
+    #[doc(alias = "return_states")]
+    pub fn train_readout_with_states<'a, T: Real>(
+        &self,
+        reservoir: &Reservoir<T>,
+        library: &Library<T>,
+        examples: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>, impl Into<Signal<'a, T>>)>,
+    ) -> Result<(Readout, DMatrix<T>)> {
+        let scaling = Scaling::identity(reservoir.inputs())?;
+        with_states(reservoir.nodes(), |visit| self.fit(reservoir, library, &scaling, examples, visit))
     }
 
     fn fit<'a, T: Real>(
@@ -66,6 +87,7 @@ impl Training {
         library: &Library<T>,
         scaling: &Scaling,
         examples: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>, impl Into<Signal<'a, T>>)>,
+        mut visit: impl FnMut(&DMatrix<f64>) -> Result<()>,
     ) -> Result<Readout> {
         let mut trainer: Option<RidgeTrainer> = None;
         for (name, signal, targets) in examples {
@@ -84,9 +106,11 @@ impl Training {
                     return Err(Error::Empty("the targets"));
                 }
                 let filter: DMatrix<f64> = convert(conceptor.matrix());
-                drive(reservoir, None, signal.as_view(), self.washout, |first, states| {
+                drive(reservoir, self.start.as_deref(), signal.as_view(), self.washout, |first, states| {
                     let targets = targets.columns(first, states.ncols()).into_owned();
-                    Ok(trainer.push(&product(&filter, &convert(states))?, &convert(&targets))?)
+                    let filtered = product(&filter, &convert(states))?;
+                    trainer.push(&filtered, &convert(&targets))?;
+                    visit(&filtered)
                 })
             };
             add().map_err(named(name.as_ref()))?;
@@ -106,8 +130,38 @@ impl<T: Real> Memory<T> {
         training: &Training,
         examples: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>, impl Into<Signal<'a, T>>)>,
     ) -> Result<()> {
-        self.readout = training.fit(&self.reservoir, &self.library, &self.scaling, examples)?;
+        self.readout = training.fit(&self.reservoir, &self.library, &self.scaling, examples, |_| Ok(()))?;
         self.history.readout_is_trained = true;
         Ok(())
     }
+
+    /// As [`train_readout`](Self::train_readout), and gives the [filtered states](Training::train_readout_with_states).
+    ///
+    /// # Errors
+    /// As [`Training::train_readout_with_states`]. The memory is then left as it was.
+    pub fn train_readout_with_states<'a>(
+        &mut self,
+        training: &Training,
+        examples: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>, impl Into<Signal<'a, T>>)>,
+    ) -> Result<DMatrix<T>> {
+        let (readout, states) = with_states(self.nodes(), |visit| {
+            training.fit(&self.reservoir, &self.library, &self.scaling, examples, visit)
+        })?;
+        (self.readout, self.history.readout_is_trained) = (readout, true);
+        Ok(states)
+    }
+}
+
+/// The readout that `fit` gives, and all the states that it shows on the way.
+fn with_states<T: Real>(
+    nodes: usize,
+    fit: impl FnOnce(&mut dyn FnMut(&DMatrix<f64>) -> Result<()>) -> Result<Readout>,
+) -> Result<(Readout, DMatrix<T>)> {
+    let mut values = Vec::new();
+    let readout = fit(&mut |states| {
+        check_room(nodes, values.len() / nodes + states.ncols())?;
+        values.extend(states.iter().map(|&value| T::of(value)));
+        Ok(())
+    })?;
+    Ok((readout, DMatrix::from_vec(nodes, values.len() / nodes, values)))
 }

@@ -176,6 +176,10 @@ fn refused_storing_and_training_leave_the_memory_as_it_was() {
     refused!(memory.train_readout(&training, [("wave", &signal, &DMatrix::zeros(0, 30))]), Error::Empty(_));
     refused!(memory.train_readout(&training, [("wave", &signal, &(&signal * f64::NAN))]), Error::Readout(_));
     refused!(memory.train_readout(&training, [("wave", &signal, &signal); 0]), Error::Empty(_));
+    refused!(
+        memory.train_readout(&training.start(vec![0.0]), [("wave", &signal, &signal)]),
+        Error::Reservoir(_)
+    );
     assert_eq!(memory, before);
 }
 

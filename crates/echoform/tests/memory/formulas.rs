@@ -213,19 +213,37 @@ fn training_regresses_on_filtered_states() {
     let library = Storing::default()
         .store_conceptors(&reservoir, examples.iter().map(|(name, signal, _)| (name, signal)))
         .unwrap();
-    let training = Training::default().readout(Ridge::fixed(1e-3).intercept(false)).washout(10);
-    let readout = training
-        .train_readout(
-            &reservoir,
-            &library,
-            examples.iter().map(|(name, signal, targets)| (name, signal, targets)),
-        )
-        .unwrap();
+    let named = || examples.iter().map(|(name, signal, targets)| (name, signal, targets));
+    for start in [None, Some(vec![0.4; 12])] {
+        let mut training = Training::default().readout(Ridge::fixed(1e-3).intercept(false)).washout(2);
+        training.start = start.clone();
+        let (readout, states) = training.train_readout_with_states(&reservoir, &library, named()).unwrap();
+        assert_eq!(training.train_readout(&reservoir, &library, named()).unwrap(), readout);
 
-    let features = examples.each_ref().map(|(name, signal, _)| {
-        library.get(name).unwrap().matrix()
-            * reservoir.run(&mut reservoir.state(), signal).unwrap().columns_range(10..)
-    });
-    let targets = examples.each_ref().map(|(_, _, targets)| targets.columns_range(10..).into_owned());
-    assert_close(&readout.weights(), &ridge(&side_by_side(&features), &side_by_side(&targets), 1e-3), 1e-9);
+        let features = side_by_side(&examples.each_ref().map(|(name, signal, _)| {
+            let mut state = reservoir.state();
+            state.set(start.as_deref().unwrap_or(&[0.0; 12])).unwrap();
+            library.get(name).unwrap().matrix()
+                * reservoir.run(&mut state, signal).unwrap().columns_range(2..)
+        }));
+        let targets = examples.each_ref().map(|(_, _, targets)| targets.columns_range(2..).into_owned());
+        assert_close(&states, &features, 1e-14);
+        assert_close(&readout.weights(), &ridge(&features, &side_by_side(&targets), 1e-3), 1e-9);
+    }
+}
+
+#[test]
+fn a_memory_gives_the_states_that_its_new_readout_was_fitted_to() {
+    let (mut memory, signal) = (small::<f64>(1.0), sines(&[8.8], 300));
+    let training = Training::default().readout(Ridge::fixed(1e-3).intercept(false));
+    let states = memory.train_readout_with_states(&training, [("wave", &signal, &signal)]).unwrap();
+    assert_close(&memory.readout().weights(), &ridge(&states, &signal, 1e-3), 1e-8);
+}
+
+#[test]
+fn a_strided_view_loads_as_its_copy_does() {
+    let wide = sines(&[8.8, 3.0, 4.4], 700);
+    let view = wide.view_with_steps((0, 0), (2, 700), (1, 0));
+    let loading = Loading::published().nodes(12).recall_steps(0);
+    assert_eq!(loading.fit([("a", view)]).unwrap(), loading.fit([("a", &view.into_owned())]).unwrap());
 }

@@ -1,10 +1,10 @@
 //! What comes out is what went in, and the report says so when it is not.
 
-use echoform::memory::{Adding, Loading, Rollout, Training, recall_error};
+use echoform::memory::{Adding, Loading, Rollout, Start, Training, recall_error};
 use echoform::{Error, Real};
 use nalgebra::{DMatrix, DVector};
 
-use crate::{assert_close, repeating, sines, small};
+use crate::{assert_close, assert_refused, repeating, sines, small};
 
 fn recall_continues_the_signal<T: Real>(leak: f64) {
     // The channels are far from [−1, 1], and one is constant.
@@ -27,7 +27,11 @@ fn recall_continues_the_signal<T: Real>(leak: f64) {
             [20.0, 1e-3, 1.0].iter().zip(error.row_iter()).all(|(unit, row)| row.amax() < 0.02 * unit),
             "{error}"
         );
-        assert!(recall.name == *name && recall.error < 0.02, "{recall:?}");
+        let scaled =
+            |series: DMatrix<f64>| series.map_with_location(|row, _, value| value / [20.0, 1e-3, 1.0][row]);
+        let run = memory.generate(*name, Rollout::steps(1000)).unwrap().outputs.map(Real::widen);
+        let at_first = recall_error(&scaled(signal.clone()), &scaled(run)).unwrap();
+        assert!(recall.name == *name && at_first < 0.02 && recall.error > 0.5 * at_first, "{recall:?}");
         assert_eq!(memory.library().aperture(name), Some(recall.aperture));
     }
 }
@@ -98,11 +102,35 @@ fn degenerate_patterns_load() {
         .load_patterns(&reservoir, [("two", &vec![0.0, 1.0])])
         .unwrap();
     assert!(shortest.recall()[0].error.is_finite());
+}
 
-    let silent = Loading::reservoir(1, 1).bias(echoform::reservoir::Bias::Constant(0.0)).build(1).unwrap();
-    let memory = Loading::default().load_patterns(&silent, [("zero", &vec![0.0; 600])]).unwrap();
-    assert_eq!(memory.attenuation("zero", Rollout::default()).unwrap(), 0.0);
-    assert_eq!(memory.optimal_aperture_of("zero", &[1.0], Rollout::default()).unwrap().attenuations, [0.0]);
+#[test]
+fn a_run_with_no_energy_has_no_attenuation() {
+    let silent = Loading::reservoir(20, 1).bias(echoform::reservoir::Bias::Constant(0.0)).build(1).unwrap();
+    let memory = Loading::published().load_patterns(&silent, [("wave", &sines(&[8.8], 900))]).unwrap();
+    let at_rest = || Rollout::default().start(Start::State(vec![0.0; 20]));
+    assert_refused(memory.attenuation("wave", at_rest()), "the energy of the run is 0");
+    assert_refused(memory.optimal_aperture_of("wave", &[1.0, 10.0], at_rest()), "the energy of the run is 0");
+
+    // So narrow an aperture lets the run die out, which must not pass for a perfect score.
+    let search = memory.optimal_aperture_of("wave", &[1e-3, 10.0], Rollout::default()).unwrap();
+    assert_eq!((search.aperture, search.attenuations[0]), (10.0, f64::INFINITY));
+}
+
+#[test]
+fn the_recall_error_holds_for_a_long_run() {
+    // The weak pattern's amplitude creeps for thousands of steps.
+    let patterns = [("weak", sines(&[8.83], 1500)), ("strong", sines(&[13.1], 1500) * 100.0)];
+    for seed in 0..4 {
+        let reservoir = Loading::reservoir(100, 1).seed(seed).build(1).unwrap();
+        let named = patterns.iter().map(|(name, signal)| (name, signal));
+        let memory = Loading::default().tolerance(f64::MAX).load_patterns(&reservoir, named).unwrap();
+        for ((name, signal), recall) in patterns.iter().zip(memory.recall()) {
+            let run = memory.generate(*name, Rollout::steps(10_000)).unwrap().outputs;
+            let error = recall_error(signal, run.columns_range(9000..)).unwrap();
+            assert!(error < 1.5 * recall.error + 0.01, "{error} against {recall:?}");
+        }
+    }
 }
 
 #[test]

@@ -10,9 +10,12 @@ use crate::error::require;
 use crate::esn::{Scale, Scaling};
 use crate::memory::drive::correlate;
 use crate::memory::patterns::{Patterns, named};
-use crate::memory::recall::{GOOD_ENOUGH, check_recall, check_tolerance, first_good, tolerance, worst_error};
+use crate::memory::recall::{
+    GOOD_ENOUGH, check_recall, check_tolerance, first_good, lasting_error, tolerance, worst_error,
+};
 use crate::memory::regression::{Response, Sums, check_regressions, ridge};
 use crate::memory::reservoirs::spec;
+use crate::memory::rollout::DEFAULT_WASHOUT;
 use crate::memory::{Recall, Rollout, Signal, recall_error, unscaled_readout};
 use crate::validation::try_each;
 use crate::{Result, setters};
@@ -27,6 +30,7 @@ const PASSES: usize = 12;
 const PASS_STEPS: usize = 2000;
 /// until the weights move by less than this on average.
 const SETTLED: f64 = 1e-3;
+const RECALL_STEPS: usize = 1000;
 
 /// The recipe for a [`FeatureMemory`], which has an example.
 ///
@@ -165,8 +169,13 @@ impl FeatureLoading {
         };
         memory.recall =
             try_each(&Vec::from_iter(signals.iter().zip(&memory.patterns)), |&((name, signal), stored)| {
-                let run = memory.generate(&stored.conceptor, Rollout::steps(1000))?;
-                let error = recall_error(signal, &scaling.scaled(run.outputs.as_view()))?;
+                let run = |washout| -> Result<_> {
+                    let rollout = Rollout::steps(RECALL_STEPS).washout(washout);
+                    Ok(scaling.scaled(memory.generate(&stored.conceptor, rollout)?.outputs.as_view()))
+                };
+                let (first, error_after) =
+                    (run(DEFAULT_WASHOUT)?, |washout| recall_error(signal, &run(washout)?));
+                let error = lasting_error(signal, &first, recall_error(signal, &first)?, error_after)?;
                 Ok(Recall { name: name.clone(), aperture, error })
             })?;
         Ok(memory)
