@@ -94,12 +94,14 @@ pub enum Error {
         "the closed loop diverged at step {step}, where channel {channel} is {value:.3e}; tune the model, or raise its penalty or noise"
     )]
     Diverged {
-        /// The first step out of range, from 0. A shorter run ends before it.
+        /// The first step out of range, from 0.
         step: usize,
         /// The row, from 0.
         channel: usize,
         /// The output there.
         value: f64,
+        /// The outputs of the steps before it.
+        valid: nalgebra::DMatrix<f64>,
     },
     /// One of several sequences failed.
     #[error("sequence {index}: {cause}")]
@@ -218,6 +220,17 @@ impl Error {
             Self::Conceptor(_) => Data,
             _ => Parameter,
         }
+    }
+
+    /// Counts the step of a layer's error, which saw only a chunk, from the start of the whole call.
+    pub(crate) fn delayed(mut self, first: usize) -> Self {
+        use {echoform_readout::Error as O, echoform_reservoir::Error as R};
+        if let Self::Reservoir(R::Overflow { step } | R::NonFinite { step, .. })
+        | Self::Readout(O::NonFinite { step, .. }) = &mut self
+        {
+            *step += first;
+        }
+        self
     }
 }
 

@@ -87,3 +87,31 @@ pub(crate) fn check_room(rows: usize, steps: usize) -> Result<()> {
 pub(crate) fn zeros(rows: usize, steps: usize) -> Result<DMatrix<f64>> {
     check_room(rows, steps).map(|()| DMatrix::zeros(rows, steps))
 }
+
+/// The inputs of a model that has none.
+pub(crate) fn no_inputs(steps: usize) -> Series<'static> {
+    series_of(&[], 0, steps)
+}
+
+/// Replaces the `held` values by those of a step, except where these are missing.
+#[inline]
+pub(crate) fn hold(series: Series, step: usize, held: &mut [f64]) {
+    for (channel, held) in held.iter_mut().enumerate() {
+        let value = series[(channel, step)];
+        *held = if value.is_nan() { *held } else { value };
+    }
+}
+
+/// A copy in which each missing value repeats the last known one, or before any the `start`.
+pub(crate) fn filled(series: Series, start: &[f64]) -> DMatrix<f64> {
+    let (mut filled, mut held) = (series.into_owned(), start[..series.nrows()].to_vec());
+    for (step, values) in filled.as_mut_slice().chunks_exact_mut(held.len().max(1)).enumerate() {
+        hold(series, step, &mut held);
+        values.copy_from_slice(&held);
+    }
+    filled
+}
+
+pub(crate) fn has_gaps(series: Series) -> bool {
+    first_non_finite(series).is_some()
+}

@@ -1,21 +1,21 @@
 //! A borrowed series in any layout, and its form for the kernels.
 
-use nalgebra::{DMatrix, DMatrixView, Dim, Dyn, Matrix, MatrixView, RawStorage, U1, ViewStorage};
+use nalgebra::{DMatrix, DMatrixView, Dim, Dyn, Matrix, RawStorage, U1, ViewStorage};
 
 use crate::Real;
 
 /// A borrowed series, with one row per channel and one column per step.
 ///
-/// Calls that take `impl Into<Signal>` accept any matrix or view, strided or not, and a slice, array or `Vec`
-/// as one channel.
+/// Calls that take `impl Into<Signal>` accept a `DMatrixView`, a reference to any matrix or view, strided or not, and
+/// a slice, array or `Vec` as one channel.
 ///
 /// ```
 /// use echoform_linalg::Signal;
 /// use echoform_linalg::nalgebra::dmatrix;
 ///
 /// let matrix = dmatrix![1.0, 2.0; 3.0, 4.0; 5.0, 6.0];
-/// let every_other_row = Signal::from(matrix.view_with_steps((0, 0), (2, 2), (1, 0)));
-/// assert_eq!(every_other_row.columns().view(), dmatrix![1.0, 2.0; 5.0, 6.0]);
+/// let every_other_row = matrix.view_with_steps((0, 0), (2, 2), (1, 0));
+/// assert_eq!(Signal::from(&every_other_row).columns().view(), dmatrix![1.0, 2.0; 5.0, 6.0]);
 /// assert_eq!(Signal::from(&[1.0, 2.0, 3.0]).shape(), (1, 3));
 /// ```
 #[derive(Debug, Clone, Copy)]
@@ -112,11 +112,12 @@ impl<'a, T: Real, R: Dim, C: Dim, S: RawStorage<T, R, C>> From<&'a Matrix<T, R, 
     }
 }
 
-impl<'a, T: Real, R: Dim, C: Dim, RS: Dim, CS: Dim> From<MatrixView<'a, T, R, C, RS, CS>> for Signal<'a, T> {
+// With more impls for views by value, the type of `matrix.as_view()` could not be inferred.
+impl<'a, T: Real> From<DMatrixView<'a, T>> for Signal<'a, T> {
     #[inline]
-    fn from(view: MatrixView<'a, T, R, C, RS, CS>) -> Self {
+    fn from(view: DMatrixView<'a, T>) -> Self {
         // SAFETY: the view borrows its values for `'a`.
-        unsafe { Self::from_raw(view.as_ptr(), view.shape(), view.strides(), C::is::<U1>()) }
+        unsafe { Self::from_raw(view.as_ptr(), view.shape(), view.strides(), false) }
     }
 }
 

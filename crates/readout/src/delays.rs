@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use nalgebra::{DMatrix, DMatrixView};
+use echoform_linalg::Signal;
+use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, check_finite, check_size, require};
@@ -48,8 +49,9 @@ impl Delays {
     /// # Errors
     /// If a parameter is out of range, an input or a product is not finite, or there would be more than 2²⁰
     /// features or 2³⁰ values.
-    pub fn apply<'a>(self, inputs: impl Into<DMatrixView<'a, f64>>) -> Result<DMatrix<f64>> {
-        let inputs = inputs.into();
+    pub fn apply<'a>(self, inputs: impl Into<Signal<'a>>) -> Result<DMatrix<f64>> {
+        let inputs = inputs.into().columns();
+        let inputs = inputs.view();
         let map = self.build(inputs.nrows())?;
         let values = map.features.saturating_mul(inputs.ncols());
         require(values <= 1 << 30, "the result's size", values as f64, "at most 2³⁰ values")?;
@@ -66,7 +68,6 @@ impl Delays {
     ///
     /// # Errors
     /// If a parameter is out of range, or there would be more than 2²⁰ features or remembered values.
-    #[doc(hidden)]
     pub fn build(self, channels: usize) -> Result<DelayMap> {
         let limit = |name, count: usize| require(count <= MAX_FEATURES, name, count as f64, "at most 2²⁰");
         require(self.stride >= 1, "stride", 0.0, "at least 1")?;
@@ -106,6 +107,11 @@ impl DelayMap {
     /// The recipe.
     pub fn delays(&self) -> Delays {
         self.delays
+    }
+
+    /// The number of input channels.
+    pub fn channels(&self) -> usize {
+        self.channels
     }
 
     /// The number of features.

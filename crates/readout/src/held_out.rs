@@ -1,6 +1,7 @@
 //! Exact cross-validation of ridge regression, for samples that fit in memory.
 
 use echoform_linalg::dense::{Cholesky, add_gram, product, symmetric_eigen, transposed};
+use echoform_linalg::{Columns, Signal};
 use nalgebra::{DMatrix, DMatrixView, DVector};
 
 use crate::Readout;
@@ -25,8 +26,8 @@ const SMALLEST: f64 = 1e-10;
 /// ```
 #[derive(Debug, Clone)]
 pub struct HeldOut<'a> {
-    features: DMatrixView<'a, f64>,
-    targets: DMatrixView<'a, f64>,
+    features: Columns<'a>,
+    targets: Columns<'a>,
     intercept: bool,
     eigenvalues: DVector<f64>,
     /// The singular vectors over the samples, one per row.
@@ -42,11 +43,12 @@ impl<'a> HeldOut<'a> {
     /// If there are no samples, their counts differ, a value is not finite, or both features and samples
     /// number more than 32,768.
     pub fn new(
-        features: impl Into<DMatrixView<'a, f64>>,
-        targets: impl Into<DMatrixView<'a, f64>>,
+        features: impl Into<Signal<'a>>,
+        targets: impl Into<Signal<'a>>,
         intercept: bool,
     ) -> Result<Self> {
-        let (features, targets) = (features.into(), targets.into());
+        let given = (features.into().columns(), targets.into().columns());
+        let (features, targets) = (given.0.view(), given.1.view());
         let (width, samples) = features.shape();
         check_size("the number of target columns", samples, targets.ncols())?;
         check_finite("the feature", features, 0)?;
@@ -77,7 +79,7 @@ impl<'a> HeldOut<'a> {
             )
         };
         let projections = product(&basis, transposed(&centre(targets, intercept)))?;
-        Ok(Self { features, targets, intercept, eigenvalues, basis, projections })
+        Ok(Self { features: given.0, targets: given.1, intercept, eigenvalues, basis, projections })
     }
 
     /// The penalty, among half decades, with the least squared error when each sample in turn is left out.
@@ -86,7 +88,7 @@ impl<'a> HeldOut<'a> {
     /// If the sums overflow.
     pub fn best_penalty(&self) -> Result<f64> {
         let (squares, centred) =
-            (self.basis.map(|value| value * value), centre(self.targets, self.intercept));
+            (self.basis.map(|value| value * value), centre(self.targets.view(), self.intercept));
         self.minimise(|penalty| {
             let kept = self.kept(penalty)?;
             let residuals = self.residuals(&kept, &self.basis, &centred)?;
@@ -102,13 +104,13 @@ impl<'a> HeldOut<'a> {
     /// # Errors
     /// If the sums overflow.
     pub fn best_penalty_in_groups(&self, size: usize) -> Result<f64> {
-        let samples = Vec::from_iter(0..self.targets.ncols());
+        let samples = Vec::from_iter(0..self.targets.view().ncols());
         if size <= 1 || size >= samples.len() {
             return self.best_penalty();
         }
         self.minimise(|penalty| {
             let error = |group: &[usize]| {
-                Ok((self.predict(penalty, group)? - self.targets.select_columns(group)).norm_squared())
+                Ok((self.predict(penalty, group)? - self.targets.view().select_columns(group)).norm_squared())
             };
             samples.chunks(size).map(error).sum()
         })
@@ -137,15 +139,15 @@ impl<'a> HeldOut<'a> {
     /// If the penalty is below 1e-10 of the Gram matrix's largest eigenvalue, or `fold` does not name some
     /// but not all of the samples, once each.
     pub fn predict(&self, penalty: f64, fold: &[usize]) -> Result<DMatrix<f64>> {
-        let (samples, mut sorted) = (self.targets.ncols(), fold.to_vec());
+        let (samples, mut sorted) = (self.targets.view().ncols(), fold.to_vec());
         sorted.sort_unstable();
         let valid = sorted.is_sorted_by(|a, b| a < b) && sorted.last().is_some_and(|&last| last < samples);
         let allowed = "that of some but not all samples, once each";
         require(valid && fold.len() < samples, "the fold's size", fold.len() as f64, allowed)?;
 
         let (kept, basis, targets) =
-            (self.kept(penalty)?, self.basis.select_columns(fold), self.targets.select_columns(fold));
-        let mean = mean(self.targets, self.intercept);
+            (self.kept(penalty)?, self.basis.select_columns(fold), self.targets.view().select_columns(fold));
+        let mean = mean(self.targets.view(), self.intercept);
         let centred = DMatrix::from_fn(targets.nrows(), fold.len(), |row, at| targets[(row, at)] - mean[row]);
         // The held-out residuals are (I − H)⁻¹ times the fitted ones, with H the fold's block of the hat matrix.
         let hat =
@@ -163,8 +165,9 @@ impl<'a> HeldOut<'a> {
         let scaled =
             scale_rows(self.projections.clone(), &self.kept(penalty)?.component_div(&self.eigenvalues));
         let mixtures = product(transposed(&scaled), &self.basis)?;
-        let weights = product(&mixtures, transposed(&centre(self.features, self.intercept)))?;
-        let intercept = mean(self.targets, self.intercept) - &weights * mean(self.features, self.intercept);
+        let weights = product(&mixtures, transposed(&centre(self.features.view(), self.intercept)))?;
+        let intercept =
+            mean(self.targets.view(), self.intercept) - &weights * mean(self.features.view(), self.intercept);
         Readout::new(&weights, intercept)
     }
 
@@ -173,7 +176,7 @@ impl<'a> HeldOut<'a> {
     }
 
     fn mean_leverage(&self) -> f64 {
-        f64::from(u8::from(self.intercept)) / self.targets.ncols() as f64
+        f64::from(u8::from(self.intercept)) / self.targets.view().ncols() as f64
     }
 
     /// The share of each direction that the fit keeps.

@@ -15,7 +15,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Regress, at once or from chunks | [`Ridge`] |
-//! | Learn sample by sample | [`Rls`] |
+//! | Learn sample by sample | [`Rls`], or [`Lms`] |
 //! | Classify | [`Margin`], or [`Ridge`] on [`class_targets`]; then [`decide`] |
 //! | Cross-validate without refitting | [`HeldOut`] |
 //! | Make features | [`Delays`], [`Squared`], [`Pooling`] |
@@ -26,6 +26,7 @@ mod error;
 mod family;
 mod features;
 mod held_out;
+mod lms;
 mod margin;
 mod pooling;
 mod product;
@@ -38,24 +39,20 @@ mod trainer;
 mod window;
 
 pub use classes::{class_targets, decide};
-#[doc(hidden)]
-pub use delays::DelayMap;
-pub use delays::Delays;
-pub use echoform_linalg::Real;
+pub use delays::{DelayMap, Delays};
+pub use echoform_linalg::{Real, Signal};
 pub use error::{Error, Result};
 pub use family::RidgeFamily;
 pub use features::Squared;
 pub use held_out::HeldOut;
+pub use lms::{Lms, LmsLearner};
 pub use margin::Margin;
 pub use nalgebra;
 pub use pooling::Pooling;
-#[doc(hidden)]
-pub use product::MAX_COPIES;
+pub use product::MAX_TERMS;
 pub use readout::Readout;
 pub use ridge::{Penalty, Ridge, Solver};
 pub use rls::{Rls, RlsLearner, RlsSnapshot};
 pub use separator::{Separator, SeparatorTrainer};
 pub use trainer::RidgeTrainer;
-#[doc(hidden)]
-pub use window::LaneWindows;
-pub use window::Window;
+pub use window::{LaneWindows, Window};

@@ -1,6 +1,6 @@
 //! The maximum-margin readout.
 
-use echoform_linalg::{Real, StreamingQr};
+use echoform_linalg::{Real, Signal, StreamingQr};
 use nalgebra::{DMatrix, DMatrixView, DVector};
 use serde::{Deserialize, Serialize};
 
@@ -76,19 +76,17 @@ impl Margin {
     /// below `classes`, or a feature is not finite.
     pub fn fit<'a, T: Real>(
         &self,
-        features: impl Into<DMatrixView<'a, T>>,
+        features: impl Into<Signal<'a, T>>,
         labels: &[usize],
         classes: usize,
     ) -> Result<Readout> {
-        let features = features.into();
-        self.fit_signs(&features.map(T::widen), &class_targets(labels, classes)?)
+        self.fit_signs(&features.into().columns().view().map(T::widen), &class_targets(labels, classes)?)
     }
 
     /// Trains one output per row of `signs`, which puts each sample on the side +1 or −1.
     ///
     /// # Errors
     /// As [`fit`](Self::fit), or if a sign is neither.
-    #[doc(hidden)]
     pub fn fit_signs(&self, features: &DMatrix<f64>, signs: &DMatrix<f64>) -> Result<Readout> {
         self.validate()?;
         check_size("the number of labels", features.ncols(), signs.ncols())?;

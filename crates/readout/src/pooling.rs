@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use echoform_linalg::Signal;
 use nalgebra::{DMatrixView, DVector};
 use serde::{Deserialize, Serialize};
 
@@ -53,7 +54,6 @@ impl Pooling {
     ///
     /// The ranges end in order. One of several steps starts where the last such ended, or at 0, so a single
     /// running sum serves them all.
-    #[doc(hidden)]
     pub fn ranges(self, length: usize) -> impl Iterator<Item = Range<usize>> {
         let (means, last) = match self {
             Self::Last => (0, true),
@@ -71,8 +71,9 @@ impl Pooling {
     ///
     /// # Errors
     /// As [`parts`](Self::parts), or if there are no steps or a feature or a mean is not finite.
-    pub fn apply<'a>(self, features: impl Into<DMatrixView<'a, f64>>) -> Result<DVector<f64>> {
-        let features = features.into();
+    pub fn apply<'a>(self, features: impl Into<Signal<'a>>) -> Result<DVector<f64>> {
+        let features = features.into().columns();
+        let features = features.view();
         let mut pooled = Vec::with_capacity(self.parts()? * features.nrows());
         require(features.ncols() > 0, "the sequence's length", 0.0, "at least 1")?;
         check_finite("the feature", features, 0)?;

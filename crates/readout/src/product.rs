@@ -8,8 +8,8 @@ use nalgebra::DMatrixView;
 
 use crate::Readout;
 
-/// The most copies that [`Readout::over_copies`] takes.
-pub const MAX_COPIES: usize = 256;
+/// The most terms that [`Readout::summed_by_size`] takes.
+pub const MAX_TERMS: usize = 256;
 
 /// The weights of consecutive features.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,7 +24,7 @@ impl Stretch {
     }
 }
 
-/// One copy's part of an output.
+/// A part of an output that is formed alone.
 pub(crate) type Term = Vec<Stretch>;
 
 /// A sum that does not depend on the order of the terms, and is exactly negated with them.
@@ -59,7 +59,7 @@ impl<T: Real> WithSimd for Apply<'_, '_, T> {
                         sum += term_value(simd, term, sample);
                     }
                 } else {
-                    let mut terms = [0.0; MAX_COPIES];
+                    let mut terms = [0.0; MAX_TERMS];
                     for (value, term) in terms.iter_mut().zip(row) {
                         *value = term_value(simd, term, sample);
                     }
@@ -121,7 +121,7 @@ impl WithSimd for ApplyLanes<'_> {
                     sum = sum + term_lanes(simd, term, features);
                 }
             } else {
-                let mut terms = [[0.0; MAX_COPIES]; 8];
+                let mut terms = [[0.0; MAX_TERMS]; 8];
                 for (at, term) in row.iter().enumerate() {
                     let [values] = term_lanes(simd, term, features).lines;
                     (0..8).for_each(|lane| terms[lane][at] = values[lane]);

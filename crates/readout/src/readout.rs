@@ -1,9 +1,9 @@
 use echoform_linalg::simd::{Arch, Line, flatten, flatten_mut};
-use echoform_linalg::{Packed, Real};
+use echoform_linalg::{Packed, Real, Signal};
 use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut, DVector};
 
 use crate::error::{Error, Result, check_finite, check_size, require};
-use crate::product::{Apply, ApplyLanes, MAX_COPIES, Stretch, Term};
+use crate::product::{Apply, ApplyLanes, MAX_TERMS, Stretch, Term};
 
 /// From this many outputs on, it is faster to spread the SIMD lanes over the outputs than over the features.
 const WIDE: usize = 16;
@@ -34,8 +34,9 @@ impl Readout {
     ///
     /// # Errors
     /// If there is not one intercept per row, or a value is not finite.
-    pub fn new<'a>(weights: impl Into<DMatrixView<'a, f64>>, intercept: DVector<f64>) -> Result<Self> {
-        let weights = weights.into();
+    pub fn new<'a>(weights: impl Into<Signal<'a>>, intercept: DVector<f64>) -> Result<Self> {
+        let weights = weights.into().columns();
+        let weights = weights.view();
         check_size("the number of intercepts", weights.nrows(), intercept.len())?;
         check_finite("the weight", weights, 0)?;
         check_finite("the intercept", DMatrixView::from_slice(intercept.as_slice(), intercept.len(), 1), 0)?;
@@ -51,32 +52,27 @@ impl Readout {
         Self::new(coefficients.columns_range(usize::from(intercept)..), constant)
     }
 
-    /// The same map, for features that come from `copies` copies of a system, in turns of `width` each.
+    /// The same map, as a sum of `terms` terms that take turns in reading `width` features each.
     ///
-    /// Each copy's term is then formed alone, and the terms are summed in order of size. If a symmetry permutes
-    /// or negates the terms, the output follows it to the last bit. A copy whose weights are all 0 is not read or checked.
+    /// Each term is formed alone, and they are summed in order of size. Permuting the terms then keeps every bit
+    /// of the output, and negating them negates it. A term whose weights are all 0 is not read or checked.
     ///
     /// # Errors
-    /// Unless there are 1 to 256 copies, and the features are a whole number of rounds.
-    #[doc(hidden)]
-    pub fn over_copies(self, copies: usize, width: usize) -> Result<Self> {
-        require((1..=MAX_COPIES).contains(&copies), "the number of copies", copies as f64, "from 1 to 256")?;
-        let round = copies.saturating_mul(width);
-        require(
-            round > 0 && self.features.is_multiple_of(round),
-            "copies × width",
-            round as f64,
-            "a divisor of the number of features",
-        )?;
-        if copies == 1 {
+    /// Unless there are 1 to 256 terms, and the features are a whole number of rounds.
+    pub fn summed_by_size(self, terms: usize, width: usize) -> Result<Self> {
+        require((1..=MAX_TERMS).contains(&terms), "the number of terms", terms as f64, "from 1 to 256")?;
+        let round = terms.saturating_mul(width);
+        let divides = round > 0 && self.features.is_multiple_of(round);
+        require(divides, "terms × width", round as f64, "a divisor of the number of features")?;
+        if terms == 1 {
             return Ok(self);
         }
         let split = |row: &[f64]| {
-            let firsts = |copy: usize| (copy * width..row.len()).step_by(round);
-            let used = (0..copies).filter(|&copy| {
-                firsts(copy).any(|first| row[first..][..width].iter().any(|&weight| weight != 0.0))
+            let firsts = |term: usize| (term * width..row.len()).step_by(round);
+            let used = (0..terms).filter(|&term| {
+                firsts(term).any(|first| row[first..][..width].iter().any(|&weight| weight != 0.0))
             });
-            used.map(|copy| firsts(copy).map(|first| Stretch::new(first, &row[first..][..width])).collect())
+            used.map(|term| firsts(term).map(|first| Stretch::new(first, &row[first..][..width])).collect())
                 .collect()
         };
         let rows = self.weights().row_iter().map(|row| split(row.transpose().as_slice())).collect();
@@ -87,7 +83,6 @@ impl Readout {
     ///
     /// # Errors
     /// If there is not one scale and one offset per output, or a weight is then not finite.
-    #[doc(hidden)]
     pub fn rescaled(&self, scale: &[f64], offset: &[f64]) -> Result<Self> {
         check_size("the number of scales", self.outputs(), scale.len())?;
         check_size("the number of offsets", self.outputs(), offset.len())?;
@@ -143,8 +138,9 @@ impl Readout {
     ///
     /// # Errors
     /// If the number of features is wrong, or a feature or an output is not finite.
-    pub fn apply<'a, T: Real>(&self, features: impl Into<DMatrixView<'a, T>>) -> Result<DMatrix<T>> {
-        let features = features.into();
+    pub fn apply<'a, T: Real>(&self, features: impl Into<Signal<'a, T>>) -> Result<DMatrix<T>> {
+        let features = features.into().columns();
+        let features = features.view();
         let mut outputs = DMatrix::zeros(self.outputs(), features.ncols());
         self.apply_into(features, outputs.as_mut_slice())?;
         Ok(outputs)
@@ -163,7 +159,6 @@ impl Readout {
     ///
     /// # Errors
     /// Unless there is one line per feature and one per output.
-    #[doc(hidden)]
     pub fn apply_lanes(&self, features: &[Line<f64>], outputs: &mut [Line<f64>]) -> Result<()> {
         check_size("the number of features", self.features, features.len())?;
         check_size("the number of outputs", self.outputs(), outputs.len())?;

@@ -1,7 +1,6 @@
 //! Ridge regression.
 
-use echoform_linalg::Real;
-use nalgebra::DMatrixView;
+use echoform_linalg::{Real, Signal};
 use serde::{Deserialize, Serialize};
 
 use crate::Readout;
@@ -83,16 +82,10 @@ impl Ridge {
         Self { solver, ..self }
     }
 
-    /// Settles an automatic solver, given a bound on the sum of squares of all features of all samples.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn for_energy(self, energy: f64) -> Self {
-        match (self.solver, self.penalty) {
-            (Solver::Auto, Penalty::Fixed(penalty)) if penalty > SAFE_SHARE * energy => {
-                self.solver(Solver::Cholesky)
-            }
-            _ => self,
-        }
+    /// Whether the normal equations are safe: the penalty is fixed, and at least 1e-7 of `sum_of_squares`, a bound
+    /// on that of all features of all samples.
+    pub fn is_well_conditioned(&self, sum_of_squares: f64) -> bool {
+        matches!(self.penalty, Penalty::Fixed(penalty) if penalty > SAFE_SHARE * sum_of_squares)
     }
 
     /// Checks the recipe.
@@ -118,12 +111,15 @@ impl Ridge {
     /// As [`trainer`](Self::trainer), [`push`](crate::RidgeTrainer::push) and [`solve`](crate::RidgeTrainer::solve).
     pub fn fit<'a, T: Real>(
         &self,
-        features: impl Into<DMatrixView<'a, T>>,
-        targets: impl Into<DMatrixView<'a, T>>,
+        features: impl Into<Signal<'a, T>>,
+        targets: impl Into<Signal<'a, T>>,
     ) -> Result<Readout> {
-        let (features, targets) = (features.into(), targets.into());
-        let energy = features.iter().map(|value| value.widen().powi(2)).sum();
-        let mut trainer = self.for_energy(energy).trainer(features.nrows(), targets.nrows())?;
+        let (features, targets) = (features.into().columns(), targets.into().columns());
+        let (features, targets) = (features.view(), targets.view());
+        let squares = || features.iter().map(|value| value.widen().powi(2)).sum();
+        let safe = self.solver == Solver::Auto && self.is_well_conditioned(squares());
+        let mut trainer = if safe { self.solver(Solver::Cholesky) } else { *self }
+            .trainer(features.nrows(), targets.nrows())?;
         trainer.push(features, targets)?;
         trainer.solve()
     }

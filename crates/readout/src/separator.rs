@@ -1,6 +1,6 @@
 //! One interface to the readouts that classify.
 
-use echoform_linalg::Real;
+use echoform_linalg::{Real, Signal};
 use nalgebra::DMatrixView;
 use serde::{Deserialize, Serialize};
 
@@ -95,12 +95,9 @@ impl SeparatorTrainer {
     ///
     /// # Errors
     /// If a size is wrong, a feature is not finite, or a label is no class. Nothing is added then.
-    pub fn push<'a, T: Real>(
-        &mut self,
-        features: impl Into<DMatrixView<'a, T>>,
-        labels: &[usize],
-    ) -> Result<()> {
-        let (features, targets) = (features.into(), class_targets::<T>(labels, self.classes)?);
+    pub fn push<'a, T: Real>(&mut self, features: impl Into<Signal<'a, T>>, labels: &[usize]) -> Result<()> {
+        let features = features.into().columns();
+        let (features, targets) = (features.view(), class_targets::<T>(labels, self.classes)?);
         check_size("the number of labels", features.ncols(), labels.len())?;
         match &mut self.samples {
             Samples::Summed(trainer) => trainer.push(features, &targets)?,

@@ -1,8 +1,8 @@
 //! A ridge fit from chunks.
 
 use echoform_linalg::dense::solve_ridge;
-use echoform_linalg::{Gram, Real, StreamingQr};
-use nalgebra::{DMatrix, DMatrixView};
+use echoform_linalg::{Gram, Real, Signal, StreamingQr};
+use nalgebra::DMatrix;
 
 use crate::error::{Error, Result, check_finite, check_size, require};
 use crate::span::Span;
@@ -61,10 +61,11 @@ impl RidgeTrainer {
     /// If a shape is wrong or a value is not finite. Nothing is added then.
     pub fn push<'a, T: Real>(
         &mut self,
-        features: impl Into<DMatrixView<'a, T>>,
-        targets: impl Into<DMatrixView<'a, T>>,
+        features: impl Into<Signal<'a, T>>,
+        targets: impl Into<Signal<'a, T>>,
     ) -> Result<()> {
-        let (features, targets, seen) = (features.into(), targets.into(), self.samples());
+        let (features, targets) = (features.into().columns(), targets.into().columns());
+        let (features, targets, seen) = (features.view(), targets.view(), self.samples());
         check_size("the number of features (rows)", self.features, features.nrows())?;
         check_size("the number of targets (rows)", self.targets, targets.nrows())?;
         check_size("the number of target columns", features.ncols(), targets.ncols())?;

@@ -1,11 +1,11 @@
 //! Running many sequences or candidates at once, one in each SIMD lane.
 
-use echoform_linalg::Real;
 use echoform_linalg::simd::{Line, Simd, Vector, WithSimd, flatten, line_fits_register};
+use echoform_linalg::{Packed, Real};
 
-use crate::Reservoir;
 use crate::dynamics::{Buffers, Rule};
 use crate::error::{Error, Result, check_size, require};
+use crate::{Carry, Reservoir};
 
 /// Nodes that are updated together, to hide the latency of each one's chain of instructions.
 const GROUP: usize = 4;
@@ -43,7 +43,7 @@ impl<T: Real> Batch<T> {
     /// One candidate therefore fills all lanes, to run many sequences.
     ///
     /// # Errors
-    /// If there are no candidates or more than the lanes, or they differ in recurrent weights,
+    /// If there are no candidates or more than the lanes, or they differ in recurrent weights, carry,
     /// activation, substeps or input width.
     pub fn new(candidates: &[&Reservoir<T>]) -> Result<Self> {
         let count = candidates.len();
@@ -70,6 +70,7 @@ impl<T: Real> Batch<T> {
             weights
         });
         let rule = Rule::new(|lane| of_lane(lane).dynamics(), lines, T::PER_LINE);
+        let rule = rule.with_carry(first.carry(), lines, T::PER_LINE);
         Ok(Self { first: first.clone(), rule, own_inputs, buffers: Buffers::zeros(lines) })
     }
 
@@ -87,7 +88,6 @@ impl<T: Real> Batch<T> {
     ///
     /// # Errors
     /// If the number of channels is wrong.
-    #[doc(hidden)]
     pub fn set_input(&mut self, input: &[Line<T>]) -> Result<()> {
         check_size("the number of input channels", self.first.inputs(), input.len())?;
         self.first.arch.dispatch(SetInput { batch: self, input });
@@ -95,7 +95,6 @@ impl<T: Real> Batch<T> {
     }
 
     /// Applies the update rule `count` times.
-    #[doc(hidden)]
     pub fn substeps(&mut self, count: usize) {
         self.first.arch.dispatch(Substeps { batch: self, count });
     }
@@ -119,7 +118,6 @@ impl<T: Real> Batch<T> {
     ///
     /// # Panics
     /// If `lane` is not below [`Real::PER_LINE`].
-    #[doc(hidden)]
     pub fn lane(&self, lane: usize) -> impl ExactSizeIterator<Item = T> {
         self.states().iter().map(move |line| line[lane])
     }
@@ -139,13 +137,14 @@ impl<T: Real> Batch<T> {
 
 impl<T: Real> Reservoir<T> {
     /// Whether the two can share a [`Batch`].
-    #[doc(hidden)]
     pub fn batches_with(&self, other: &Self) -> bool {
         let shared = |reservoir: &Self| {
             let dynamics = reservoir.dynamics();
             (reservoir.inputs(), dynamics.substeps, dynamics.activation)
         };
-        shared(self) == shared(other) && crate::reservoir::same(&self.recurrent, &other.recurrent)
+        shared(self) == shared(other)
+            && self.carry() == other.carry()
+            && crate::reservoir::same(&self.recurrent, &other.recurrent)
     }
 }
 
@@ -193,8 +192,9 @@ impl<T: Real> WithSimd for Substeps<'_, T> {
     fn with_simd<S: Simd>(self, simd: S) {
         let Batch { first, rule, buffers, .. } = self.batch;
         let weights = &*first.recurrent;
+        let mixing = if let Carry::Mixed(matrix) = first.carry() { Some(&**matrix) } else { None };
         for _ in 0..self.count {
-            if line_fits_register::<S>() {
+            if line_fits_register::<S>() && mixing.is_none() {
                 // The next group's product, which waits on loads, overlaps this group's activation, which does not.
                 let mut recurrent = weights.rows_times_lanes::<S, GROUP>(simd, 0, &buffers.current);
                 let groups = buffers.current.len() / GROUP;
@@ -206,12 +206,21 @@ impl<T: Real> WithSimd for Substeps<'_, T> {
                 }
                 rule.update(simd, recurrent, (groups - 1) * GROUP, buffers);
             } else {
-                for (group, sums) in buffers.next.as_chunks_mut().0.iter_mut().enumerate() {
-                    *sums = weights.rows_times_lanes::<S, GROUP>(simd, group * GROUP, &buffers.current).lines;
+                times_lanes(simd, weights, &buffers.current, &mut buffers.next);
+                if let Some(matrix) = mixing {
+                    times_lanes(simd, matrix, &buffers.current, &mut buffers.mixed);
+                    std::mem::swap(&mut buffers.current, &mut buffers.mixed);
                 }
                 rule.update_all(simd, buffers);
             }
             buffers.swap();
         }
+    }
+}
+
+#[inline(always)]
+fn times_lanes<T: Real, S: Simd>(simd: S, matrix: &Packed<T>, states: &[Line<T>], product: &mut [Line<T>]) {
+    for (group, sums) in product.as_chunks_mut().0.iter_mut().enumerate() {
+        *sums = matrix.rows_times_lanes::<S, GROUP>(simd, group * GROUP, states).lines;
     }
 }

@@ -4,6 +4,7 @@ use echoform_linalg::Real;
 use echoform_linalg::simd::{Line, Simd, Vector, flatten_mut, line_fits_register};
 use serde::{Deserialize, Serialize};
 
+use crate::carry::Carry;
 use crate::error::{Result, check_count, check_scale, require};
 
 /// Lines whose half-finished updates wait in the first-level cache.
@@ -71,6 +72,8 @@ pub(crate) struct Rule<T: Real> {
     activation: Activation,
     /// 1 where `f` is squared and 0 elsewhere, laid out like the state. Empty if it is squared nowhere.
     squared: Vec<Line<T>>,
+    /// Each node's own leak, laid out like the state. Empty if they share one.
+    leaks: Vec<Line<T>>,
 }
 
 impl<T: Real> Rule<T> {
@@ -93,7 +96,23 @@ impl<T: Real> Rule<T> {
             kept: spread(|d| 1.0 - d.leak),
             activation,
             squared,
+            leaks: Vec::new(),
         }
+    }
+
+    /// With this carry. The caller applies the matrix of a mixed one to the current state.
+    pub fn with_carry(mut self, carry: &Carry<T>, lines: usize, values_per_node: usize) -> Self {
+        match carry {
+            Carry::Leaky | Carry::Mixed(_) => {}
+            Carry::Whole => self.kept = Line::splat(T::one()),
+            Carry::Leaks(leaks) => {
+                self.leaks = vec![Line::zero(); lines];
+                for (values, &leak) in flatten_mut(&mut self.leaks).chunks_mut(values_per_node).zip(leaks) {
+                    values.fill(T::of(leak));
+                }
+            }
+        }
+        self
     }
 
     /// Writes lines `at..at + K` of the next state, given those of `W·r` as `recurrent`.
@@ -136,7 +155,7 @@ impl<T: Real> Rule<T> {
     /// of two short loops by itself.
     #[inline(always)]
     fn update_in_halves<S: Simd>(&self, simd: S, buffers: &mut Buffers<T>) {
-        let Buffers { current, next, drive, halves } = buffers;
+        let Buffers { current, next, drive, halves, .. } = buffers;
         for (first, next) in (0..).step_by(STRETCH).zip(next.chunks_mut(STRETCH)) {
             for ((next, &drive), half) in next.iter_mut().zip(&drive[first..]).zip(halves.iter_mut()) {
                 let x = self.argument(simd, Vector::new(simd, [*next]), Vector::new(simd, [drive]));
@@ -175,6 +194,10 @@ impl<T: Real> Rule<T> {
             let mask = Vector::load(simd, &self.squared, at);
             activated = activated * mask.mul_add(activated, mask.constant(1.0) - mask);
         }
+        if !self.leaks.is_empty() {
+            let leaks = Vector::load(simd, &self.leaks, at);
+            return leaks.mul_add(activated, (leaks.constant(1.0) - leaks) * current);
+        }
         Vector::new(simd, [self.leak; K]).mul_add(activated, Vector::new(simd, [self.kept; K]) * current)
     }
 }
@@ -186,6 +209,8 @@ pub(crate) struct Buffers<T: Real> {
     pub next: Vec<Line<T>>,
     /// `W_in·u + b`, which is constant over the substeps of an input.
     pub drive: Vec<Line<T>>,
+    /// Room for the product of a mixed carry.
+    pub mixed: Vec<Line<T>>,
     /// A stretch of half-finished `tanh`s.
     halves: Vec<[[Line<T>; 1]; 2]>,
 }
@@ -196,6 +221,7 @@ impl<T: Real> Buffers<T> {
         Self {
             current: zeros.clone(),
             next: zeros.clone(),
+            mixed: zeros.clone(),
             drive: zeros,
             halves: vec![[[Line::zero()]; 2]; lines.min(STRETCH)],
         }

@@ -50,8 +50,15 @@ pub enum Error {
     )]
     Nilpotent,
     /// The candidates of a batch differ in something that lanes share.
-    #[error("the candidates of a batch must share recurrent weights, activation, substeps and input width")]
+    #[error(
+        "the candidates of a batch must share recurrent weights, carry, activation, substeps and input width"
+    )]
     MixedBatch,
+    /// Intrinsic plasticity is not defined for this reservoir.
+    #[error(
+        "intrinsic plasticity needs tanh or the sigmoid, with a leak of 1, one substep and no squared nodes"
+    )]
+    NotPlastic,
     /// A kernel refused its input.
     #[error(transparent)]
     Linalg(#[from] echoform_linalg::Error),

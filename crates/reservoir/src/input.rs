@@ -1,4 +1,4 @@
-use echoform_linalg::{Real, first_non_finite};
+use echoform_linalg::{Real, Signal, first_non_finite};
 use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
@@ -50,9 +50,10 @@ impl InputScheme {
     ///
     /// # Errors
     /// As [`validate`](Self::validate), or if a symbol or a sum is not finite.
-    pub fn words<'a, T: Real>(&self, symbols: impl Into<DMatrixView<'a, T>>) -> Result<DMatrix<T>> {
+    pub fn words<'a, T: Real>(&self, symbols: impl Into<Signal<'a, T>>) -> Result<DMatrix<T>> {
         self.validate()?;
-        let symbols = symbols.into();
+        let symbols = symbols.into().columns();
+        let symbols = symbols.view();
         let check = |values: DMatrixView<T>, delay: usize| match first_non_finite(values) {
             Some((channel, step)) => Err(Error::NonFinite { step: step + delay, channel }),
             None => Ok(()),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use echoform_linalg::simd::Line;
-use echoform_linalg::{Real, all_finite};
+use echoform_linalg::{Columns, Real, Signal, all_finite};
 use nalgebra::{DMatrix, DMatrixView};
 use rayon::prelude::*;
 
@@ -19,9 +19,10 @@ impl<T: Real> Reservoir<T> {
     /// As [`run`](Self::run), with the position of the sequence.
     pub fn run_many<'a>(
         &self,
-        sequences: impl IntoIterator<Item = impl Into<DMatrixView<'a, T>>>,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'a, T>>>,
     ) -> Result<Vec<DMatrix<T>>> {
-        let sequences: Vec<DMatrixView<T>> = sequences.into_iter().map(Into::into).collect();
+        let sequences: Vec<_> = sequences.into_iter().map(|sequence| sequence.into().columns()).collect();
+        let sequences: Vec<_> = sequences.iter().map(Columns::view).collect();
         for (index, &sequence) in sequences.iter().enumerate() {
             self.check_inputs(sequence).map_err(|cause| in_sequence(index, cause))?;
         }

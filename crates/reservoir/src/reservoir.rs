@@ -1,13 +1,12 @@
 use std::sync::Arc;
 
 use echoform_linalg::simd::{Arch, Line, flatten};
-use echoform_linalg::{Packed, Real, spectral_radius};
-use nalgebra::DMatrixView;
+use echoform_linalg::{Packed, Real, Signal, spectral_radius};
 
-use crate::dynamics::Rule;
+use crate::carry::Carry;
+use crate::dynamics::{Dynamics, Rule};
 use crate::error::{Error, Result, check_count, check_scale, check_size, require};
-use crate::wiring::is_rescalable;
-use crate::{Dynamics, State};
+use crate::state::State;
 
 /// The weights and the update rule of a reservoir. It never changes; a [`State`] holds what does.
 ///
@@ -31,6 +30,7 @@ pub struct Reservoir<T: Real = f64> {
     pub(crate) input: Arc<Packed<T>>,
     pub(crate) bias: Vec<Line<T>>,
     dynamics: Dynamics,
+    carry: Carry<T>,
     pub(crate) rule: Rule<T>,
     pub(crate) arch: Arch,
 }
@@ -56,7 +56,15 @@ impl<T: Real> Reservoir<T> {
         dynamics.validate(nodes)?;
         let bias = Line::pack(bias);
         let rule = Rule::new(|_| dynamics, bias.len(), 1);
-        Ok(Self { recurrent, input: input.into(), bias, dynamics, rule, arch: Arch::new() })
+        Ok(Self {
+            recurrent,
+            input: input.into(),
+            bias,
+            dynamics,
+            carry: Carry::Leaky,
+            rule,
+            arch: Arch::new(),
+        })
     }
 
     /// As [`new`](Self::new), from dense matrices. Mostly empty ones are stored and run as sparse.
@@ -64,12 +72,13 @@ impl<T: Real> Reservoir<T> {
     /// # Errors
     /// As [`new`](Self::new), or if a weight is not finite.
     pub fn from_matrices<'a>(
-        recurrent: impl Into<DMatrixView<'a, T>>,
-        input: impl Into<DMatrixView<'a, T>>,
+        recurrent: impl Into<Signal<'a, T>>,
+        input: impl Into<Signal<'a, T>>,
         bias: &[T],
         dynamics: Dynamics,
     ) -> Result<Self> {
-        Self::new(Packed::from_dense(recurrent)?, Packed::from_dense(input)?, bias, dynamics)
+        let pack = |matrix: Signal<T>| Packed::from_dense(matrix.columns().view());
+        Self::new(pack(recurrent.into())?, pack(input.into())?, bias, dynamics)
     }
 
     /// The same weights, with the gain that gives `gain·W` this spectral radius.
@@ -83,11 +92,35 @@ impl<T: Real> Reservoir<T> {
             return Err(Error::Nilpotent);
         }
         let dynamics = Dynamics { gain: radius / own, ..self.dynamics };
-        Self::new(self.recurrent.clone(), self.input_weights().clone(), self.bias(), dynamics)
+        Self::new(self.recurrent.clone(), self.input_weights().clone(), self.bias(), dynamics)?
+            .with_carry(self.carry)
+    }
+
+    /// The same weights, with this first term of the update rule: for instance, a leak for each node.
+    ///
+    /// # Errors
+    /// If its size does not fit, or a leak is out of range.
+    pub fn with_carry(self, carry: Carry<T>) -> Result<Self> {
+        carry.validate(self.nodes())?;
+        let lines = self.bias.len();
+        Ok(Self { rule: Rule::new(|_| self.dynamics, lines, 1).with_carry(&carry, lines, 1), carry, ..self })
+    }
+
+    /// The same reservoir, with the input weights of each channel multiplied by its scale.
+    ///
+    /// # Errors
+    /// Unless there is one scale from 0 to 1e30 per channel.
+    pub fn with_input_scales(self, scales: &[f64]) -> Result<Self> {
+        check_size("the number of input scales", self.inputs(), scales.len())?;
+        scales.iter().try_for_each(|&scale| check_scale("a channel's input scale", scale))?;
+        let scaled = self
+            .input
+            .entries()
+            .map(|(node, channel, weight)| (node, channel, weight * T::of(scales[channel])));
+        Ok(Self { input: Packed::from_entries(self.nodes(), self.inputs(), scaled)?.into(), ..self })
     }
 
     /// The same reservoir on another instruction set, to compare them.
-    #[doc(hidden)]
     #[must_use]
     pub fn on(self, arch: Arch) -> Self {
         Self { arch, ..self }
@@ -123,6 +156,11 @@ impl<T: Real> Reservoir<T> {
         self.dynamics
     }
 
+    /// The first term of the update rule.
+    pub fn carry(&self) -> &Carry<T> {
+        &self.carry
+    }
+
     /// A state with every node at 0.
     pub fn state(&self) -> State<T> {
         State::zeros(self.nodes())
@@ -131,7 +169,7 @@ impl<T: Real> Reservoir<T> {
 
 impl<T: Real> PartialEq for Reservoir<T> {
     fn eq(&self, other: &Self) -> bool {
-        (&self.bias, self.dynamics) == (&other.bias, other.dynamics)
+        (&self.bias, self.dynamics, &self.carry) == (&other.bias, other.dynamics, &other.carry)
             && same(&self.recurrent, &other.recurrent)
             && same(&self.input, &other.input)
     }
@@ -140,4 +178,9 @@ impl<T: Real> PartialEq for Reservoir<T> {
 /// Clones share their matrices, which makes this immediate for them.
 pub(crate) fn same<T: Real>(a: &Arc<Packed<T>>, b: &Arc<Packed<T>>) -> bool {
     Arc::ptr_eq(a, b) || a == b
+}
+
+/// Dividing by a radius that is tiny beside the entries would give weights that saturate every node.
+pub(crate) fn is_rescalable<T: Real>(radius: f64, matrix: &Packed<T>) -> bool {
+    radius > 0.0 && matrix.entries().all(|(_, _, value)| value.widen().abs() <= 1e3 * radius)
 }

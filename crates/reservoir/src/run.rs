@@ -1,12 +1,12 @@
 //! Running one sequence, with the SIMD lanes spread over the nodes.
 
 use echoform_linalg::simd::{Simd, Vector, WithSimd, flatten, flatten_mut};
-use echoform_linalg::{Real, all_finite, first_non_finite};
+use echoform_linalg::{Real, Signal, all_finite, first_non_finite};
 use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut};
 
 use crate::dynamics::Buffers;
 use crate::error::{Error, Result, check_size, require};
-use crate::{Reservoir, State};
+use crate::{Carry, Reservoir, State};
 
 /// The most state values that one call returns: 16 GiB in `f64`.
 const MAX_RECORDED: usize = 1 << 31;
@@ -20,15 +20,15 @@ impl<T: Real> Reservoir<T> {
     /// # Errors
     /// As [`run`](Self::run).
     pub fn step(&self, state: &mut State<T>, input: &[T]) -> Result<()> {
-        self.advance(state, DMatrixView::from_slice(input, input.len(), 1))
+        self.drive(state, DMatrixView::from_slice(input, input.len(), 1), self.dynamics().substeps, None)
     }
 
     /// Advances `state` through the columns of `inputs`, recording nothing.
     ///
     /// # Errors
     /// As [`run`](Self::run).
-    pub fn advance<'a>(&self, state: &mut State<T>, inputs: impl Into<DMatrixView<'a, T>>) -> Result<()> {
-        self.drive(state, inputs.into(), self.dynamics().substeps, None)
+    pub fn advance<'a>(&self, state: &mut State<T>, inputs: impl Into<Signal<'a, T>>) -> Result<()> {
+        self.drive(state, inputs.into().columns().view(), self.dynamics().substeps, None)
     }
 
     /// Advances `state` through the columns of `inputs`, and returns the state after each as a column.
@@ -36,7 +36,7 @@ impl<T: Real> Reservoir<T> {
     /// # Errors
     /// If a size does not fit the reservoir, an input is not finite, the state overflows, or the result
     /// would have more than 2³¹ values. `state` is then left as it was.
-    pub fn run<'a>(&self, state: &mut State<T>, inputs: impl Into<DMatrixView<'a, T>>) -> Result<DMatrix<T>> {
+    pub fn run<'a>(&self, state: &mut State<T>, inputs: impl Into<Signal<'a, T>>) -> Result<DMatrix<T>> {
         self.run_sampled(state, inputs, self.dynamics().substeps)
     }
 
@@ -47,10 +47,11 @@ impl<T: Real> Reservoir<T> {
     pub fn run_into<'a>(
         &self,
         state: &mut State<T>,
-        inputs: impl Into<DMatrixView<'a, T>>,
+        inputs: impl Into<Signal<'a, T>>,
         states: DMatrixViewMut<T>,
     ) -> Result<()> {
-        let inputs = inputs.into();
+        let inputs = inputs.into().columns();
+        let inputs = inputs.view();
         check_size("the state matrix's row count", self.nodes(), states.nrows())?;
         check_size("the state matrix's column count", inputs.ncols(), states.ncols())?;
         self.drive(state, inputs, self.dynamics().substeps, Some(states))
@@ -63,10 +64,11 @@ impl<T: Real> Reservoir<T> {
     pub fn run_sampled<'a>(
         &self,
         state: &mut State<T>,
-        inputs: impl Into<DMatrixView<'a, T>>,
+        inputs: impl Into<Signal<'a, T>>,
         interval: usize,
     ) -> Result<DMatrix<T>> {
-        let (inputs, substeps) = (inputs.into(), self.dynamics().substeps);
+        let inputs = inputs.into().columns();
+        let (inputs, substeps) = (inputs.view(), self.dynamics().substeps);
         require(substeps.is_multiple_of(interval), "interval", interval as f64, "a divisor of substeps")?;
         let columns = inputs.ncols().saturating_mul(substeps / interval);
         self.check_recordable(columns)?;
@@ -89,7 +91,6 @@ impl<T: Real> Reservoir<T> {
     ///
     /// # Errors
     /// With the first fault found.
-    #[doc(hidden)]
     pub fn check_inputs(&self, inputs: DMatrixView<T>) -> Result<()> {
         check_size("the number of input channels (rows)", self.inputs(), inputs.nrows())?;
         first_non_finite(inputs).map_or(Ok(()), |(channel, step)| Err(Error::NonFinite { step, channel }))
@@ -122,6 +123,10 @@ impl<T: Real> Reservoir<T> {
     #[inline(always)]
     fn substep<S: Simd>(&self, simd: S, buffers: &mut Buffers<T>) {
         self.recurrent.times_into(simd, flatten(&buffers.current), &mut buffers.next);
+        if let Carry::Mixed(matrix) = self.carry() {
+            matrix.times_into(simd, flatten(&buffers.current), &mut buffers.mixed);
+            std::mem::swap(&mut buffers.current, &mut buffers.mixed);
+        }
         self.rule.update_all(simd, buffers);
         buffers.swap();
     }

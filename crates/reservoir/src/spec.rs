@@ -6,7 +6,7 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, check_count, check_fraction, check_scale, require};
-use crate::{Activation, Distribution, Dynamics, Reservoir, Topology, WiringCache, random};
+use crate::{Activation, Distribution, Dynamics, Reservoir, Topology, Variant, random};
 
 /// The vector `b` of the update rule.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -78,6 +78,8 @@ spec! {
     input_density: f64 = 1.0,
     /// The bias.
     bias: Bias = Bias::Random(1.0),
+    /// The kind of network.
+    variant: Variant = Variant::Leaky,
     /// The source of all random draws.
     seed: u64 = 0,
 }
@@ -95,23 +97,6 @@ impl ReservoirSpec {
         self.leak(rate / substeps as f64).substeps(substeps)
     }
 
-    /// The `f64` reservoir for `inputs` channels.
-    ///
-    /// # Errors
-    /// If a parameter is out of range, the matrices would have more than 1e8 entries, or the density is
-    /// so low that repeated draws have no cycle.
-    pub fn build(&self, inputs: usize) -> Result<Reservoir> {
-        self.build_as(inputs)
-    }
-
-    /// As [`build`](Self::build), in either precision.
-    ///
-    /// # Errors
-    /// As [`build`](Self::build).
-    pub fn build_as<T: Real>(&self, inputs: usize) -> Result<Reservoir<T>> {
-        WiringCache::new().build(self, inputs)
-    }
-
     /// Checks every parameter for a reservoir with `inputs` channels, without drawing it.
     ///
     /// # Errors
@@ -121,6 +106,7 @@ impl ReservoirSpec {
         let weights = self.nodes as f64 * inputs as f64;
         require(weights <= 1e8, "nodes × inputs", weights, "at most 1e8")?;
         self.topology.validate(self.nodes)?;
+        self.variant.validate(self.nodes)?;
         check_scale("spectral_radius", self.spectral_radius)?;
         check_scale("input_scale", self.input_scale)?;
         check_fraction("input_density", self.input_density)?;
@@ -157,6 +143,7 @@ impl ReservoirSpec {
                 Bias::Random(scale) => T::of(scale * self.input_distribution.sample(&mut rng)),
             })
             .collect();
-        Reservoir::new(recurrent, Packed::from_dense(&input)?, &bias, self.dynamics())
+        self.variant
+            .of(Reservoir::new(recurrent, Packed::from_dense(&input)?, &bias, self.dynamics())?, self.seed)
     }
 }

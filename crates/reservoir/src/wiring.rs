@@ -5,7 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use echoform_linalg::{Packed, Real, spectral_radius};
 
 use crate::error::{Error, Result};
-use crate::{Distribution, Reservoir, ReservoirSpec, Topology, random};
+use crate::random::{self, Distribution};
+use crate::reservoir::{Reservoir, is_rescalable};
+use crate::spec::ReservoirSpec;
+use crate::topology::Topology;
 
 /// How often a draw that cannot be rescaled is repeated.
 const ATTEMPTS: usize = 64;
@@ -38,11 +41,6 @@ impl Wiring {
         }
         Err(Error::Nilpotent)
     }
-}
-
-/// Dividing by a radius that is tiny beside the entries would give weights that saturate every node.
-pub(crate) fn is_rescalable<T: Real>(radius: f64, matrix: &Packed<T>) -> bool {
-    radius > 0.0 && matrix.entries().all(|(_, _, value)| value.widen().abs() <= 1e3 * radius)
 }
 
 /// Builds reservoirs, and remembers their latest recurrent matrices.
@@ -85,5 +83,24 @@ impl<T: Real> WiringCache<T> {
             }
         };
         spec.around(recurrent, inputs)
+    }
+}
+
+impl ReservoirSpec {
+    /// The `f64` reservoir for `inputs` channels.
+    ///
+    /// # Errors
+    /// If a parameter is out of range, the matrices would have more than 1e8 entries, or the density is
+    /// so low that repeated draws have no cycle.
+    pub fn build(&self, inputs: usize) -> Result<Reservoir> {
+        self.build_as(inputs)
+    }
+
+    /// As [`build`](Self::build), in either precision.
+    ///
+    /// # Errors
+    /// As [`build`](Self::build).
+    pub fn build_as<T: Real>(&self, inputs: usize) -> Result<Reservoir<T>> {
+        WiringCache::new().build(self, inputs)
     }
 }

@@ -1,13 +1,16 @@
+use echoform_linalg::Signal;
 use echoform_readout::{Pooling, Readout, decide};
-use echoform_reservoir::{Distribution, WiringCache, random};
-use nalgebra::{DMatrix, DMatrixView};
+use echoform_reservoir::WiringCache;
+use nalgebra::DMatrix;
 
-use super::pooled::pool;
-use super::scaling::Survey;
+use super::examples::{Examples, checked_sequences};
 use super::separation::separate;
-use super::{Esn, EsnSpec, EsnState, Scale, Scaling, Series, check_room, check_series, checked, series_of};
-use crate::error::{check_length, check_size, require};
-use crate::{Error, Result};
+use super::spec::EsnSpec;
+use crate::error::{Result, check_size};
+use crate::input::{check_room, checked_step, views};
+use crate::pipeline::network::Esn;
+use crate::pipeline::state::EsnState;
+use crate::validation::folds::with_pooling;
 
 /// A trained map from a whole sequence, of any length, to a class.
 ///
@@ -49,66 +52,6 @@ impl ClassifierState {
     }
 }
 
-/// Checked training data.
-pub(super) struct Examples<'a> {
-    sequences: Vec<Series<'a>>,
-    pub labels: &'a [usize],
-    pub classes: usize,
-    survey: Survey,
-}
-
-impl<'a> Examples<'a> {
-    pub fn new(sequences: Vec<Series<'a>>, labels: &'a [usize]) -> Result<Self> {
-        check_size("the number of labels", sequences.len(), labels.len())?;
-        let highest = labels.iter().max().copied();
-        let highest = highest.ok_or(Error::Readout(echoform_readout::Error::NoSamples))?;
-        require(highest < 10_000, "a label", highest as f64, "below 10,000")?;
-        let channels = sequences[0].nrows();
-        let (sequences, mut survey) =
-            (checked(sequences, |one| check_sequence(channels, one))?, Survey::new(channels)?);
-        sequences.iter().try_for_each(|&sequence| survey.push("the input", sequence))?;
-        Ok(Self { sequences, labels, classes: highest + 1, survey })
-    }
-
-    pub fn scaling(&self, scale: Scale) -> Result<Scaling> {
-        self.survey.scaling(scale)
-    }
-
-    /// The pipeline, and one pooled training sample per column.
-    pub fn encode(&self, spec: &EsnSpec, cache: &WiringCache) -> Result<(Esn, DMatrix<f64>)> {
-        if spec.feedback {
-            return Err(Error::Unsupported("a classifier has no output to feed back"));
-        }
-        let esn = spec.build_with(self.scaling(spec.scale)?, cache)?;
-        let mut rng = random::stream(spec.seed, "noise");
-        let disturbed = |sequence: &Series| {
-            let size = |channel: usize| spec.noise * esn.scaling().scale()[channel];
-            sequence.map_with_location(|channel, _, value| {
-                value + size(channel) * Distribution::Normal.sample(&mut rng)
-            })
-        };
-        let samples = if spec.noise > 0.0 {
-            let noisy: Vec<_> = self.sequences.iter().map(disturbed).collect();
-            pool(&esn, spec.pooled(), &noisy.iter().map(|sequence| sequence.as_view()).collect::<Vec<_>>())?
-        } else {
-            pool(&esn, spec.pooled(), &self.sequences)?
-        };
-        Ok((esn, samples))
-    }
-
-    pub fn fit(&self, spec: &EsnSpec) -> Result<Classifier> {
-        let (esn, samples) = self.encode(spec, &WiringCache::new())?;
-        let (spec, readout) = separate(spec, &esn, &samples, self.labels, self.classes)?;
-        let pooling = spec.pooled();
-        Ok(Classifier { spec: spec.pooling(pooling), esn, readout })
-    }
-}
-
-fn check_sequence(channels: usize, sequence: Series) -> Result<()> {
-    check_series("the input", channels, sequence, 0)?;
-    check_length("the sequence", 1, sequence.ncols())
-}
-
 impl EsnSpec {
     /// Trains a classifier on sequences with one label each. The classes run from 0 to the highest label.
     ///
@@ -120,15 +63,22 @@ impl EsnSpec {
     /// not finite or has other channels than the first.
     pub fn fit_classifier<'a>(
         &self,
-        sequences: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
         labels: &'a [usize],
     ) -> Result<Classifier> {
         let examples = Examples::new(sequences.into_iter().map(Into::into).collect(), labels)?;
-        examples.fit(&super::tuning::with_pooling(&examples, self)?)
+        Classifier::fit(&examples, &with_pooling(&examples, self)?)
     }
 }
 
 impl Classifier {
+    pub(crate) fn fit(examples: &Examples, spec: &EsnSpec) -> Result<Self> {
+        let (esn, samples) = examples.encode(spec, &WiringCache::new())?;
+        let (spec, readout) = separate(spec, &esn, &samples, examples.labels, examples.classes)?;
+        let pooling = spec.pooled();
+        Ok(Self { spec: spec.pooling(pooling), esn, readout })
+    }
+
     /// The recipe that gives this model, with the penalty and the pooling that were chosen.
     pub fn spec(&self) -> &EsnSpec {
         &self.spec
@@ -153,7 +103,7 @@ impl Classifier {
     ///
     /// # Errors
     /// As [`scores`](Self::scores).
-    pub fn predict<'a>(&self, sequence: impl Into<DMatrixView<'a, f64>>) -> Result<usize> {
+    pub fn predict<'a>(&self, sequence: impl Into<Signal<'a>>) -> Result<usize> {
         Ok(decide(self.scores([sequence])?.as_slice()))
     }
 
@@ -163,7 +113,7 @@ impl Classifier {
     /// As [`scores`](Self::scores).
     pub fn predict_many<'a>(
         &self,
-        sequences: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
     ) -> Result<Vec<usize>> {
         Ok(self.scores(sequences)?.as_slice().chunks_exact(self.classes()).map(decide).collect())
     }
@@ -176,15 +126,15 @@ impl Classifier {
     /// With the position of a sequence that is empty, not finite, has the wrong channels or overflows.
     pub fn scores<'a>(
         &self,
-        sequences: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
     ) -> Result<DMatrix<f64>> {
-        let sequences = checked(sequences, |sequence| check_sequence(self.esn.inputs(), sequence))?;
-        Ok(self.readout.apply(&pool(&self.esn, self.spec.pooled(), &sequences)?)?)
+        let sequences = checked_sequences(sequences, self.esn.inputs())?;
+        Ok(self.readout.apply(&self.esn.pooled(self.spec.pooled(), &views(&sequences))?)?)
     }
 
     /// The start of a sequence that arrives one step at a time.
     pub fn state(&self) -> ClassifierState {
-        let run = EsnState::new(&self.esn, vec![0.0; self.classes()], Vec::new());
+        let run = self.esn.state_with(vec![0.0; self.classes()], Vec::new());
         ClassifierState {
             run,
             sums: vec![0.0; self.esn.features()],
@@ -204,14 +154,14 @@ impl Classifier {
     /// then left as it was.
     pub fn step(&self, state: &mut ClassifierState, input: &[f64]) -> Result<usize> {
         self.check_state(state)?;
-        check_series("the input", self.esn.inputs(), series_of(input, input.len(), 1), 0)?;
+        checked_step("the input", self.esn.inputs(), input)?;
         let ClassifierState { run, sums, steps, pooled } = state;
         let (length, width) = (steps.saturating_add(1), self.esn.features());
         check_room(width, self.sums_kept(length))?;
         let latest = sums.len() - width;
         run.attempt(|run| {
             run.input.copy_from_slice(input);
-            self.esn.encode(&mut run.memory, &mut run.input, &mut run.features)?;
+            self.esn.encode(&mut run.blocks, &mut run.input, &mut run.features)?;
             let before = |step: usize, at: usize| match step {
                 0 => 0.0,
                 _ if step == length as usize => sums[latest + at] + run.features[at],
@@ -248,7 +198,7 @@ impl Classifier {
     pub(super) fn check_state(&self, state: &ClassifierState) -> Result<()> {
         let sums = self.esn.features().saturating_mul(self.sums_kept(state.steps));
         check_size("the state's number of sums", sums, state.sums.len())?;
-        state.run.check(&self.esn, self.classes(), 0)?;
+        self.esn.check_state(&state.run, state.run.output.len() == self.classes())?;
         check_size("the state's number of pooled features", self.readout.features(), state.pooled.len())
     }
 }

@@ -2,94 +2,50 @@
 
 use std::path::Path;
 
-use echoform_readout::{Delays, Pooling, Rls, RlsSnapshot, Squared};
-use serde::{Deserialize, Serialize};
+use echoform_readout::{Lms, Pooling, Rls, RlsSnapshot};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, json};
 
-use super::circuit::Circuit;
+use super::classifier::{Classifier, ClassifierState};
+use super::feedback_loop::FeedbackLoop;
+use super::forecaster::Forecaster;
+use super::learner::Learner;
+use super::online::OnlineReadout;
+use super::regressor::Regressor;
+use super::spec::EsnSpec;
 use super::warm_up::WarmUp;
-use super::{Classifier, ClassifierState, Esn, EsnSpec, EsnState, Forecaster, Learner, Regressor, Scaling};
-use crate::Result;
-use crate::error::{check_size, require};
-use crate::file::{ReadoutFile, ReservoirFile, Stored, load, save, save_and_load};
-use crate::symmetry::Action;
+use crate::error::{Error, Result, check_size, require};
+use crate::file::{ReadoutFile, Stored, load, save, save_and_load};
+use crate::pipeline::file::PipelineFile;
+use crate::pipeline::scaling::Scaling;
+use crate::pipeline::state::EsnState;
 
-/// A user's own reservoir inside a recipe.
-pub(super) mod own_reservoir {
-    use echoform_reservoir::Reservoir;
-    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-
-    use super::ReservoirFile;
-
-    pub fn serialize<S: Serializer>(reservoir: &Reservoir, serializer: S) -> Result<S::Ok, S::Error> {
-        ReservoirFile::new(reservoir).serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Box<Reservoir>, D::Error> {
-        ReservoirFile::deserialize(deserializer)?.restore().map(Box::new).map_err(de::Error::custom)
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ScalingFile {
-    offset: Vec<f64>,
-    scale: Vec<f64>,
-}
-
-impl ScalingFile {
-    fn new(scaling: &Scaling) -> Self {
-        Self { offset: scaling.offset().to_vec(), scale: scaling.scale().to_vec() }
-    }
-
-    fn restore(self) -> Result<Scaling> {
-        Scaling::new(self.offset, self.scale)
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PipelineFile {
-    scaling: ScalingFile,
-    reservoirs: Vec<ReservoirFile>,
-    squared_fraction: Squared,
-    delays: Delays,
-    rest: Vec<f64>,
-    images: Vec<Action>,
-}
-
-impl PipelineFile {
-    fn new(esn: &Esn) -> Self {
-        Self {
-            scaling: ScalingFile::new(esn.scaling()),
-            reservoirs: esn.reservoirs().iter().map(ReservoirFile::new).collect(),
-            squared_fraction: esn.squared,
-            delays: esn.delays(),
-            rest: esn.rest.clone(),
-            images: esn.images.clone(),
-        }
-    }
-
-    fn restore(self) -> Result<Esn> {
-        let scaling = self.scaling.restore()?;
-        let reservoirs = self.reservoirs.iter().map(ReservoirFile::restore).collect::<Result<_>>()?;
-        let delays = self.delays.build(scaling.channels())?;
-        Esn::new(scaling, reservoirs, self.squared_fraction, delays, Some(self.rest))?
-            .with_images(self.images)
-    }
+/// A recipe is only a record, so a setting that cannot be read falls back on its default.
+fn lenient<'de, D: Deserializer<'de>>(deserializer: D) -> Result<EsnSpec, D::Error> {
+    let read = |recipe: Value| serde_json::from_value::<EsnSpec>(recipe).ok();
+    let Value::Object(mut settings) = Value::deserialize(deserializer)? else {
+        return Ok(EsnSpec::default());
+    };
+    settings.retain(|key, value| read(json!({ key: value })).is_some());
+    Ok(read(settings.into()).unwrap_or_default())
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RegressorFile {
     pipeline: PipelineFile,
-    targets: ScalingFile,
+    targets: Scaling,
     feedback: bool,
     readout: ReadoutFile,
     reach: Vec<f64>,
+    #[serde(default)]
+    limits: Vec<[f64; 2]>,
+    #[serde(default)]
+    input_ranges: Vec<[f64; 2]>,
     divergence: f64,
     warm_up: usize,
     needs_teaching: bool,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient")]
     recipe: EsnSpec,
     state: Option<Vec<f64>>,
     #[serde(default)]
@@ -98,14 +54,16 @@ pub(crate) struct RegressorFile {
 
 impl RegressorFile {
     fn new(model: &Regressor, state: Option<&EsnState>) -> Result<Self> {
-        state.map_or(Ok(()), |state| model.circuit.check_state(state))?;
+        state.map_or(Ok(()), |state| model.network.check_state(state))?;
         Ok(Self {
-            pipeline: PipelineFile::new(model.esn()),
-            targets: ScalingFile::new(&model.circuit.targets),
-            feedback: model.circuit.feedback,
+            pipeline: PipelineFile::new(model.esn())?,
+            targets: model.network.targets.clone(),
+            feedback: model.network.feedback,
             readout: ReadoutFile::new(&model.readout),
             reach: model.reach.clone(),
-            divergence: model.spec.divergence,
+            limits: model.limits.clone(),
+            input_ranges: model.input_ranges.clone(),
+            divergence: model.network.divergence,
             warm_up: model.warm_up(),
             needs_teaching: model.needs_teaching(),
             recipe: model.spec.clone(),
@@ -115,16 +73,15 @@ impl RegressorFile {
     }
 
     fn restore(self) -> Result<(Regressor, EsnState)> {
-        let (reach, warm_up) = (self.reach, WarmUp { steps: self.warm_up, taught: self.needs_teaching });
-        let circuit = Circuit::new(self.pipeline.restore()?, self.targets.restore()?, self.feedback)?;
-        let (readout, spec) = (self.readout.restore()?, self.recipe.divergence(self.divergence));
-        spec.validate()?;
-        check_size("the readout's number of features", circuit.esn.features(), readout.features())?;
-        check_size("the readout's number of outputs", circuit.outputs(), readout.outputs())?;
-        check_size("the length of reach", circuit.outputs(), reach.len())?;
-        reach.iter().try_for_each(|&reach| require(reach > 0.0, "reach", reach, "above 0"))?;
-        let readout = readout.over_copies(circuit.esn.copies(), circuit.esn.width())?;
-        let model = Regressor { spec, circuit, readout, reach, warm_up };
+        let Self { pipeline, targets, feedback, reach, limits, input_ranges, divergence, recipe, .. } = self;
+        let bare = Regressor::from_parts(
+            FeedbackLoop::new(pipeline.restore()?, targets, feedback, divergence)?,
+            self.readout.restore()?,
+        )?;
+        let warm_up = WarmUp { steps: self.warm_up, taught: self.needs_teaching };
+        let model =
+            Regressor { spec: recipe.divergence(divergence), reach, limits, input_ranges, warm_up, ..bare }
+                .validated()?;
         let mut state = model.state();
         if let Some(values) = self.state {
             state.restore(&values)?;
@@ -156,7 +113,7 @@ pub(crate) struct ClassifierFile {
     pipeline: PipelineFile,
     pooling: Pooling,
     readout: ReadoutFile,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient")]
     recipe: EsnSpec,
     state: Option<SequenceFile>,
 }
@@ -173,7 +130,7 @@ impl ClassifierFile {
     fn new(model: &Classifier, state: Option<&ClassifierState>) -> Result<Self> {
         state.map_or(Ok(()), |state| model.check_state(state))?;
         Ok(Self {
-            pipeline: PipelineFile::new(&model.esn),
+            pipeline: PipelineFile::new(&model.esn)?,
             pooling: model.spec.pooled(),
             readout: ReadoutFile::new(&model.readout),
             recipe: model.spec.clone(),
@@ -193,7 +150,7 @@ impl ClassifierFile {
             readout.features(),
         )?;
         require(readout.outputs() > 0, "the number of classes", 0.0, "at least 1")?;
-        let readout = readout.over_copies(esn.copies(), esn.width())?;
+        let readout = readout.summed_by_size(esn.copies(), esn.width())?;
         let model = Classifier { spec: self.recipe.pooling(self.pooling), esn, readout };
         let mut state = model.state();
         if let Some(SequenceFile { run, sums, steps }) = self.state {
@@ -268,12 +225,17 @@ files! {
 #[serde(deny_unknown_fields)]
 pub(crate) struct LearnerFile {
     pipeline: PipelineFile,
-    targets: ScalingFile,
+    targets: Scaling,
     feedback: bool,
-    rls: Rls,
-    factor: RlsSnapshot,
+    divergence: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rls: Option<Rls>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    factor: Option<RlsSnapshot>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lms: Option<(Lms, ReadoutFile)>,
     washout: usize,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient")]
     recipe: EsnSpec,
     state: Vec<f64>,
 }
@@ -283,12 +245,20 @@ impl Stored for Learner {
     type File = LearnerFile;
 
     fn to_file(&self) -> Result<impl Serialize> {
+        let (rls, factor, lms) = match &self.online {
+            OnlineReadout::Rls(online) => (Some(online.rls()), Some(online.snapshot()), None),
+            OnlineReadout::Lms(online) => {
+                (None, None, Some((online.lms(), ReadoutFile::new(&online.readout()?))))
+            }
+        };
         Ok(LearnerFile {
-            pipeline: PipelineFile::new(self.esn()),
-            targets: ScalingFile::new(&self.circuit.targets),
-            feedback: self.circuit.feedback,
-            rls: self.online.rls(),
-            factor: self.online.snapshot(),
+            pipeline: PipelineFile::new(self.esn())?,
+            targets: self.network.targets.clone(),
+            feedback: self.network.feedback,
+            divergence: Some(self.network.divergence),
+            rls,
+            factor,
+            lms,
             washout: self.washout,
             recipe: self.spec.clone(),
             state: self.state.values(),
@@ -296,10 +266,19 @@ impl Stored for Learner {
     }
 
     fn from_file(file: LearnerFile) -> Result<Self> {
-        file.recipe.validate()?;
-        let circuit = Circuit::new(file.pipeline.restore()?, file.targets.restore()?, file.feedback)?;
-        let online = file.rls.resume(circuit.esn.features(), circuit.outputs(), &file.factor)?;
-        let mut learner = Self::new(file.recipe, circuit, online, file.washout);
+        // Version 1 has the divergence only in its recipe.
+        let divergence = file.divergence.unwrap_or(file.recipe.divergence.max(1.0));
+        let network = FeedbackLoop::new(file.pipeline.restore()?, file.targets, file.feedback, divergence)?;
+        let online = match (file.rls, file.factor, file.lms) {
+            (Some(rls), Some(factor), None) => {
+                OnlineReadout::Rls(rls.resume(network.esn.features(), network.outputs(), &factor)?.into())
+            }
+            (None, None, Some((lms, readout))) => OnlineReadout::Lms(
+                lms.resume(Regressor::from_parts(network.clone(), readout.restore()?)?.readout())?,
+            ),
+            _ => return Err(Error::Unsupported("a learner has either `rls` and `factor`, or `lms`")),
+        };
+        let mut learner = Self::new(file.recipe, network, online, file.washout);
         learner.state.restore(&file.state).map(|()| learner)
     }
 }

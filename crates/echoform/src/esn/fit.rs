@@ -1,84 +1,35 @@
 //! Fitting a regressor or a forecaster: whole, or from a source that is read twice.
 
-use echoform_reservoir::{Activation, WiringCache};
-use nalgebra::{DMatrix, DMatrixView};
+use echoform_linalg::{Columns, Signal};
+use echoform_readout::Solver;
+use echoform_reservoir::WiringCache;
+use nalgebra::DMatrix;
 
-use super::circuit::Circuit;
-use super::scaling::Survey;
+use super::feedback_loop::FeedbackLoop;
+use super::forecaster::Forecaster;
+use super::regressor::Regressor;
+use super::spec::EsnSpec;
 use super::trainer::Trainer;
-use super::{EsnSpec, Forecaster, Regressor, Scale, Scaling, Series, in_sequence, no_inputs};
-use crate::error::{check_size, require};
-use crate::{Error, Result};
-
-/// The first pass over inputs and targets, which learns their scalings.
-#[derive(Default)]
-pub(super) struct FirstPass {
-    surveys: Option<[Survey; 2]>,
-    steps: usize,
-}
-
-impl FirstPass {
-    pub fn push(&mut self, inputs: Series, targets: Series) -> Result<()> {
-        check_size("the number of target steps (columns)", inputs.ncols(), targets.ncols())?;
-        let surveys = match &mut self.surveys {
-            Some(surveys) => surveys,
-            empty => empty.insert([Survey::new(inputs.nrows())?, Survey::new(targets.nrows())?]),
-        };
-        surveys[0].push("the input", inputs)?;
-        surveys[1].push(if inputs.nrows() == 0 { "the value" } else { "the target" }, targets)?;
-        self.steps += targets.ncols();
-        Ok(())
-    }
-
-    pub fn scalings(&self, scale: Scale) -> Result<[Scaling; 2]> {
-        match &self.surveys {
-            Some([inputs, targets]) if self.steps > 0 => {
-                let scalings = [inputs.scaling(scale)?, targets.scaling(scale)?];
-                // Rows of steps, as NumPy lays them out, would otherwise give a model of nothing.
-                let channels = scalings[1].channels();
-                let allowed = "at most 10 times the steps; is the matrix transposed? Steps are columns";
-                require(
-                    channels <= self.steps.saturating_mul(10),
-                    "the number of target channels (rows)",
-                    channels as f64,
-                    allowed,
-                )?;
-                Ok(scalings)
-            }
-            _ => Err(Error::TooShort { what: "the training series", needed: 2, found: 0 }),
-        }
-    }
-
-    fn trainer(&self, spec: &EsnSpec) -> Result<Trainer> {
-        let [inputs, targets] = self.scalings(spec.scale)?;
-        let (circuit, mut ridge) =
-            (Circuit::build(spec, &inputs, &targets, &WiringCache::new())?, spec.ridge()?);
-        let bounded = circuit.esn.reservoirs().iter().all(|reservoir| {
-            matches!(reservoir.dynamics().activation, Activation::Tanh | Activation::Sigmoid)
-        });
-        if bounded && spec.delays.degree == 1 && matches!(spec.scale, Scale::Standard | Scale::Uncentred) {
-            // No node passes 1, and each scaled input has a mean square of 1 before the noise.
-            ridge = ridge
-                .for_energy(self.steps as f64 * circuit.esn.features() as f64 * (1.0 + spec.noise).powi(2));
-        }
-        Trainer::new(spec, circuit, ridge)
-    }
-}
+use super::training_data::FirstPass;
+use crate::error::{Error, Result, check_size, in_sequence};
+use crate::pipeline::block::Placed;
+use crate::pipeline::scaling::Scale;
 
 impl EsnSpec {
     /// Trains a map from each step of `inputs`, and the steps before it, to that step of `targets`.
     ///
-    /// With [`feedback`](#structfield.feedback), `inputs` may have no rows.
+    /// With [`feedback`](#structfield.feedback), `inputs` may have no rows. In signals
+    /// [with gaps](Signal::with_gaps), no step is trained on whose target is missing or whose input was filled in.
     ///
     /// # Errors
     /// If a setting is out of range, the lengths differ or do not exceed the washout, a value is not finite
     /// or overflows, or there are over 10 times as many target channels as steps, as in a transposed matrix.
     pub fn fit_regressor<'a>(
         &self,
-        inputs: impl Into<DMatrixView<'a, f64>>,
-        targets: impl Into<DMatrixView<'a, f64>>,
+        inputs: impl Into<Signal<'a>>,
+        targets: impl Into<Signal<'a>>,
     ) -> Result<Regressor> {
-        self.fit_series(&[[inputs.into(), targets.into()]])
+        self.fit_series(&[(Some(inputs.into()), targets.into())])
     }
 
     /// Trains a model that continues series like this one.
@@ -87,7 +38,7 @@ impl EsnSpec {
     ///
     /// # Errors
     /// As [`fit_regressor`](Self::fit_regressor).
-    pub fn fit_forecaster<'a>(&self, series: impl Into<DMatrixView<'a, f64>>) -> Result<Forecaster> {
+    pub fn fit_forecaster<'a>(&self, series: impl Into<Signal<'a>>) -> Result<Forecaster> {
         self.fit_forecaster_many([series])
     }
 
@@ -95,12 +46,15 @@ impl EsnSpec {
     ///
     /// # Errors
     /// As [`fit_regressor`](Self::fit_regressor), with the position of the pair.
-    pub fn fit_regressor_many<'a, S: Into<DMatrixView<'a, f64>>>(
+    pub fn fit_regressor_many<'a, S: Into<Signal<'a>>>(
         &self,
         pairs: impl IntoIterator<Item = (S, S)>,
     ) -> Result<Regressor> {
         self.fit_series(
-            &pairs.into_iter().map(|(inputs, targets)| [inputs.into(), targets.into()]).collect::<Vec<_>>(),
+            &pairs
+                .into_iter()
+                .map(|(inputs, targets)| (Some(inputs.into()), targets.into()))
+                .collect::<Vec<_>>(),
         )
     }
 
@@ -110,10 +64,9 @@ impl EsnSpec {
     /// As [`fit_regressor`](Self::fit_regressor), with the position of the series.
     pub fn fit_forecaster_many<'a>(
         &self,
-        series: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
+        series: impl IntoIterator<Item = impl Into<Signal<'a>>>,
     ) -> Result<Forecaster> {
-        let pairs: Vec<_> =
-            series.into_iter().map(Into::into).map(|series| [no_inputs(series.ncols()), series]).collect();
+        let pairs: Vec<_> = series.into_iter().map(|series| (None, series.into())).collect();
         self.clone().feedback(true).fit_series(&pairs).map(Forecaster)
     }
 
@@ -134,15 +87,15 @@ impl EsnSpec {
         let mut first = FirstPass::default();
         for chunk in source() {
             let (inputs, targets) = chunk?;
-            first.push(inputs.as_view(), targets.as_view())?;
+            let inputs = (inputs.nrows() > 0).then(|| self.admit((&inputs).into()));
+            first.push(inputs, self.admit((&targets).into()), first.steps)?;
         }
-        let (mut trainer, mut steps) = (first.trainer(self)?, 0);
+        let mut trainer = self.trainer(&first)?;
         for chunk in source() {
             let (inputs, targets) = chunk?;
-            trainer.push(inputs.as_view(), targets.as_view())?;
-            steps += targets.ncols();
+            trainer.check_and_push(Some((&inputs).into()), (&targets).into())?;
         }
-        check_size("the number of steps in the source's second reading", first.steps, steps)?;
+        check_size("the number of steps in the source's second reading", first.steps, trainer.position())?;
         Ok(trainer.finish()?)
     }
 
@@ -163,19 +116,33 @@ impl EsnSpec {
         self.clone().feedback(true).fit_regressor_chunks(|| source().into_iter().map(paired)).map(Forecaster)
     }
 
-    pub(super) fn fit_series(&self, pairs: &[[Series; 2]]) -> Result<Regressor> {
+    /// A forecaster's pairs have no inputs.
+    pub(crate) fn fit_series(&self, pairs: &[(Option<Signal>, Signal)]) -> Result<Regressor> {
         self.validate()?;
         let named =
             |index: usize| move |error| if pairs.len() > 1 { in_sequence(index)(error) } else { error };
-        let mut first = FirstPass::default();
-        for (index, &[inputs, targets]) in pairs.iter().enumerate() {
-            first.push(inputs, targets).map_err(named(index))?;
-            first.surveys.iter_mut().flatten().for_each(Survey::end_series);
+        let (mut first, mut checked) = (FirstPass::default(), Vec::new());
+        for (index, &(inputs, targets)) in pairs.iter().enumerate() {
+            let pair = first.push(inputs.map(|inputs| self.admit(inputs)), self.admit(targets), 0);
+            checked.push(pair.map_err(named(index))?);
         }
-        let mut trainer = first.trainer(self)?;
-        for (index, &[inputs, targets]) in pairs.iter().enumerate() {
-            trainer.push(inputs, targets).and_then(|()| trainer.end_series()).map_err(named(index))?;
+        let mut trainer = self.trainer(&first)?;
+        for (index, pair) in checked.iter().enumerate() {
+            let pushed = trainer.push(pair.each_ref().map(Columns::view));
+            pushed.and_then(|()| trainer.end_series()).map_err(named(index))?;
         }
         trainer.finish()
+    }
+
+    fn trainer(&self, first: &FirstPass) -> Result<Trainer> {
+        let [inputs, targets] = first.scalings(self.scale)?;
+        let (network, ridge) =
+            (FeedbackLoop::build(self, &inputs, &targets, &WiringCache::new())?, self.ridge()?);
+        // Each scaled input has a mean square of at most 1 before the noise.
+        let per_step =
+            network.esn.blocks.iter().map(Placed::sum_of_squares).sum::<f64>() * (1.0 + self.noise).powi(2);
+        let safe = ridge.is_well_conditioned(per_step * network.esn.copies() as f64 * first.steps as f64);
+        let faster = safe && ridge.solver == Solver::Auto && self.scale != Scale::Raw;
+        Trainer::new(self, network, if faster { ridge.solver(Solver::Cholesky) } else { ridge })
     }
 }

@@ -1,15 +1,21 @@
+use echoform_linalg::Signal;
 use echoform_readout::Readout;
-use nalgebra::{DMatrix, DMatrixView};
+use nalgebra::DMatrix;
 
-use super::jobs::{Job, run_jobs};
-use super::{
-    Esn, EsnSpec, EsnState, Regressor, Series, check_room, check_series, checked, copy_step, no_inputs,
-    series_of, zeros,
+use super::feedback_loop::FeedbackLoop;
+use super::regressor::Regressor;
+use super::spec::EsnSpec;
+use crate::error::{Result, check_length, require};
+use crate::input::{
+    Series, check_room, checked, checked_step, checked_with_gaps, each_checked, no_inputs, series_of, zeros,
 };
-use crate::Result;
-use crate::error::{check_length, require};
+use crate::pipeline::jobs::{Job, run_jobs, saturate};
+use crate::pipeline::network::Esn;
+use crate::pipeline::state::EsnState;
 
-/// A model that predicts the next value of a series, and continues it by hearing its own predictions.
+/// A model that predicts the next value of a series, and continues it by feeding back its own predictions.
+///
+/// In a history [with gaps](Signal::with_gaps), its prediction stands in for each missing value.
 ///
 /// ```
 /// use echoform::Esn;
@@ -29,9 +35,24 @@ use crate::error::{check_length, require};
 /// # Ok::<(), echoform::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
-pub struct Forecaster(pub(super) Regressor);
+pub struct Forecaster(pub(crate) Regressor);
 
 impl Forecaster {
+    /// Joins a pipeline and any linear readout from the [features](Esn::transform) of a step to the next value.
+    ///
+    /// # Errors
+    /// Unless the readout has the pipeline's features, and one output for each of its inputs.
+    pub fn new(esn: Esn, readout: Readout) -> Result<Self> {
+        let targets = esn.scaling().clone();
+        Regressor::from_parts(FeedbackLoop::new(esn, targets, true, EsnSpec::default().divergence)?, readout)
+            .map(Self)
+    }
+
+    /// The least and the greatest value of each channel in training. Empty if they are not known.
+    pub fn input_ranges(&self) -> &[[f64; 2]] {
+        self.0.input_ranges()
+    }
+
     /// The recipe that gives this model, with the penalty that was chosen.
     pub fn spec(&self) -> &EsnSpec {
         self.0.spec()
@@ -69,14 +90,9 @@ impl Forecaster {
     /// [`Diverged`](crate::Error::Diverged) if the forecast [leaves the range of the data](EsnSpec#structfield.divergence), or if
     /// `history` has the wrong number of rows, is not finite or is shorter than [`warm_up`](Self::warm_up), or
     /// the result would have more than 2³⁰ values.
-    pub fn forecast<'a>(
-        &self,
-        history: impl Into<DMatrixView<'a, f64>>,
-        horizon: usize,
-    ) -> Result<DMatrix<f64>> {
-        let (history, mut state) = (history.into(), self.state());
-        self.check_history(history)?;
-        self.take_in(&mut state, history)?;
+    pub fn forecast<'a>(&self, history: impl Into<Signal<'a>>, horizon: usize) -> Result<DMatrix<f64>> {
+        let mut state = self.state();
+        self.observe(&mut state, history)?;
         self.forecast_from(&state, horizon)
     }
 
@@ -86,13 +102,13 @@ impl Forecaster {
     /// If the loop diverges or the result is too large, as for [`forecast`](Self::forecast), or if `state` is
     /// another model's or has observed fewer than [`warm_up`](Self::warm_up) steps.
     pub fn forecast_from(&self, state: &EsnState, horizon: usize) -> Result<DMatrix<f64>> {
-        self.0.circuit.check_state(state)?;
+        self.0.network.check_state(state)?;
         check_length("the history", self.warm_up(), state.observed)?;
         let mut future = zeros(self.channels(), horizon)?;
-        if let Some((first, later)) = future.as_mut_slice().split_at_mut_checked(self.channels()) {
-            self.0.check_bounded(&state.output, &state.reach, 0)?;
+        if let Some(first) = future.as_mut_slice().get_mut(..self.channels()) {
+            self.0.network.check_bounded(&state.output, &state.reach, &[])?;
             first.copy_from_slice(&state.output);
-            self.0.close_loop(&mut state.clone(), no_inputs(horizon), later, 1)?;
+            self.0.close_loop(&mut state.clone(), no_inputs(horizon), future.as_mut_slice(), 1)?;
         }
         Ok(future)
     }
@@ -101,15 +117,18 @@ impl Forecaster {
     /// threads. One forecast can diverge while the others stand.
     ///
     /// # Errors
-    /// If [`forecast`](Self::forecast) would refuse a history or the size of the result.
+    /// If [`forecast`](Self::forecast) would refuse a history or the size of the result, or a history has gaps.
     pub fn forecast_many<'a>(
         &self,
-        histories: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
+        histories: impl IntoIterator<Item = impl Into<Signal<'a>>>,
         horizon: usize,
     ) -> Result<Vec<Result<DMatrix<f64>>>> {
-        let (histories, state) = (checked(histories, |history| self.check_history(history))?, self.state());
+        let histories = each_checked(histories, |history| {
+            let history = checked("the value", history, Some(self.channels()))?;
+            check_length("the history", self.warm_up(), history.view().ncols()).map(|()| history)
+        })?;
         self.continue_all(
-            &histories.into_iter().map(|history| (state.clone(), history)).collect::<Vec<_>>(),
+            &Vec::from_iter(histories.iter().map(|history| (self.state(), history.view()))),
             horizon,
         )
     }
@@ -120,12 +139,12 @@ impl Forecaster {
     /// As [`forecast_many`](Self::forecast_many), or if the origins descend or pass the end of the series.
     pub fn backtest<'a>(
         &self,
-        series: impl Into<DMatrixView<'a, f64>>,
+        series: impl Into<Signal<'a>>,
         origins: impl IntoIterator<Item = usize>,
         horizon: usize,
     ) -> Result<Vec<Result<DMatrix<f64>>>> {
-        let (series, mut state) = (series.into(), self.state());
-        check_series("the value", self.channels(), series, 0)?;
+        let series = checked_with_gaps("the value", series, Some(self.channels()))?;
+        let (series, mut state) = (series.view(), self.state());
         let (mut starts, mut seen) = (Vec::new(), 0);
         for origin in origins {
             check_length("the history", self.warm_up(), origin)?;
@@ -134,36 +153,47 @@ impl Forecaster {
             check_room(self.esn().rest.len() + self.esn().features(), 4 * starts.len())?;
             self.take_in(&mut state, series.columns_range(seen..origin - 1))?;
             seen = origin - 1;
-            starts.push((state.clone(), series.columns(seen, 1)));
+            let mut last = state.clone();
+            self.0.observe(&mut last, series, seen);
+            starts.push(last);
         }
-        self.continue_all(&starts, horizon)
+        let last_values =
+            starts.iter().map(|state| (state.clone(), series_of(&state.output, self.channels(), 1)));
+        self.continue_all(&last_values.collect::<Vec<_>>(), horizon)
     }
 
     /// Takes in the columns of `observed`.
     ///
     /// # Errors
     /// If a size is wrong, or a value is not finite or overflows. `state` is then left as it was.
-    pub fn observe<'a>(&self, state: &mut EsnState, observed: impl Into<DMatrixView<'a, f64>>) -> Result<()> {
-        let observed = observed.into();
-        self.0.circuit.check_state(state)?;
-        check_series("the value", self.channels(), observed, 0)?;
-        state.attempt(|state| self.take_in(state, observed))
+    pub fn observe<'a>(&self, state: &mut EsnState, observed: impl Into<Signal<'a>>) -> Result<()> {
+        self.0.network.check_state(state)?;
+        let observed = checked_with_gaps("the value", observed, Some(self.channels()))?;
+        state.attempt(|state| self.take_in(state, observed.view()))
     }
 
-    /// Takes in one value, allocating nothing, and returns the prediction of the next.
+    /// Takes in one value, allocating nothing, and returns the prediction of the next. That is kept within the
+    /// [limits](EsnSpec#structfield.overshoot), which move with a value outside the training range.
     ///
     /// # Errors
     /// As [`observe`](Self::observe).
     pub fn step<'s>(&self, state: &'s mut EsnState, observed: &[f64]) -> Result<&'s [f64]> {
-        self.0.circuit.check_state(state)?;
-        check_series("the value", self.channels(), series_of(observed, observed.len(), 1), 0)?;
+        self.0.network.check_state(state)?;
+        checked_step("the value", self.channels(), observed)?;
         state.attempt(|state| {
             state.output.copy_from_slice(observed);
-            self.0.circuit.extend_reach(&mut state.reach, observed);
+            self.0.network.extend_reach(&mut state.reach, observed);
             self.0.advance(state, no_inputs(1), 0)
         })?;
         state.observed = state.observed.saturating_add(1);
-        Ok(&state.output)
+        // The state keeps the output as it is, so that a forecast from it can report a runaway.
+        state.input.copy_from_slice(&state.output);
+        let ranges = self.0.limits.iter().zip(self.input_ranges());
+        for ((next, (&[low, high], seen)), &value) in state.input.iter_mut().zip(ranges).zip(observed) {
+            let beyond = value - value.max(seen[0]).min(seen[1]);
+            saturate(next, [low + beyond.min(0.0), high + beyond.max(0.0)]);
+        }
+        Ok(&state.input)
     }
 
     /// As [`step`](Self::step) when the value is unknown: the model's own prediction stands in for it.
@@ -176,9 +206,8 @@ impl Forecaster {
 
     fn take_in(&self, state: &mut EsnState, observed: Series) -> Result<()> {
         let Some(later) = observed.ncols().checked_sub(1) else { return Ok(()) };
-        copy_step(observed, 0, &mut state.output);
-        self.0.circuit.extend_reach(&mut state.reach, &state.output);
-        self.0.circuit.follow(state, no_inputs(later), observed.columns_range(1..))?;
+        self.0.observe(state, observed, 0);
+        self.0.follow(state, no_inputs(later), observed.columns_range(1..))?;
         self.0.advance(state, no_inputs(1), 0).map_err(|error| error.delayed(later))?;
         state.observed = state.observed.saturating_add(observed.ncols());
         Ok(())
@@ -200,19 +229,14 @@ impl Forecaster {
                 recorded: horizon,
             })
             .collect();
-        let futures = run_jobs(self.esn(), self.readout(), &jobs)?.into_iter().zip(starts);
+        let futures = run_jobs(self.esn(), self.readout(), &[], &jobs)?.into_iter().zip(starts);
         let judged = futures.map(|(future, (state, observed))| {
             let mut reach = state.reach.clone();
             observed
                 .column_iter()
-                .for_each(|value| self.0.circuit.extend_reach(&mut reach, value.as_slice()));
+                .for_each(|value| self.0.network.extend_reach(&mut reach, value.as_slice()));
             self.0.check_outputs(&future, &reach).map(|()| future)
         });
         Ok(judged.collect())
-    }
-
-    fn check_history(&self, history: Series) -> Result<()> {
-        check_series("the value", self.channels(), history, 0)?;
-        check_length("the history", self.warm_up(), history.ncols())
     }
 }

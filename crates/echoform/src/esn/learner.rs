@@ -1,16 +1,18 @@
-use echoform_readout::{Rls, RlsLearner};
+use echoform_linalg::Signal;
 use echoform_reservoir::WiringCache;
-use nalgebra::{DMatrix, DMatrixView};
+use nalgebra::DMatrix;
 
-use super::circuit::Circuit;
-use super::warm_up::WarmUp;
-use super::{
-    Esn, EsnSpec, EsnState, Regressor, Scaling, Series, check_pairs, check_series, series_of, zeros,
-};
-use crate::Result;
-use crate::error::require;
+use super::feedback_loop::FeedbackLoop;
+use super::online::{Online, OnlineReadout};
+use super::regressor::Regressor;
+use super::spec::EsnSpec;
+use crate::error::{Result, check_size, require};
+use crate::input::{Series, checked, checked_step, series_of, zeros};
+use crate::pipeline::network::Esn;
+use crate::pipeline::scaling::Scaling;
+use crate::pipeline::state::EsnState;
 
-/// A regressor that learns while it runs, by [recursive least squares](Rls). It holds its own state.
+/// A regressor that learns while it runs, by an [online rule](Online). It holds its own state.
 ///
 /// ```
 /// use echoform::Esn;
@@ -29,8 +31,8 @@ use crate::error::require;
 #[derive(Debug, Clone)]
 pub struct Learner {
     pub(super) spec: EsnSpec,
-    pub(super) circuit: Circuit,
-    pub(super) online: RlsLearner,
+    pub(super) network: FeedbackLoop,
+    pub(super) online: OnlineReadout,
     pub(super) state: EsnState,
     /// The steps of washout that remain.
     pub(super) washout: usize,
@@ -40,32 +42,32 @@ pub struct Learner {
 impl EsnSpec {
     /// A model that has learnt nothing yet, for inputs and targets that are scaled like this.
     ///
-    /// `rls` takes the place of [`readout`](#structfield.readout). Unless a washout is set, it learns
+    /// `rule` takes the place of [`readout`](#structfield.readout). Unless a washout is set, it learns
     /// as soon as its delays are filled.
     ///
     /// # Errors
     /// If a setting is out of range, or there is training noise, which would disturb the predictions too.
-    pub fn learner(&self, inputs: &Scaling, targets: &Scaling, rls: Rls) -> Result<Learner> {
+    pub fn learner(&self, inputs: &Scaling, targets: &Scaling, rule: impl Into<Online>) -> Result<Learner> {
         require(self.noise == 0.0, "noise", self.noise, "0 for online learning")?;
         if self.symmetry.is_some() {
             return Err(crate::Error::Unsupported(
                 "online learning cannot keep a symmetry; fit a regressor from chunks",
             ));
         }
-        let circuit = Circuit::build(self, inputs, targets, &WiringCache::new())?;
-        let online = rls.learner(circuit.esn.features(), circuit.outputs())?;
-        let washout = self.washout.unwrap_or(0).max(circuit.esn.delays().span());
-        Ok(Learner::new(self.clone(), circuit, online, washout))
+        let network = FeedbackLoop::build(self, inputs, targets, &WiringCache::new())?;
+        let online = OnlineReadout::new(rule.into(), network.esn.features(), network.outputs())?;
+        let washout = self.washout.unwrap_or(0).max(network.esn.span());
+        Ok(Learner::new(self.clone(), network, online, washout))
     }
 }
 
 impl Learner {
-    pub(super) fn new(spec: EsnSpec, circuit: Circuit, online: RlsLearner, washout: usize) -> Self {
+    pub(super) fn new(spec: EsnSpec, network: FeedbackLoop, online: OnlineReadout, washout: usize) -> Self {
         Self {
             spec,
-            state: circuit.state(),
-            prediction: vec![0.0; circuit.outputs()],
-            circuit,
+            state: network.state(),
+            prediction: vec![0.0; network.outputs()],
+            network,
             online,
             washout,
         }
@@ -78,7 +80,7 @@ impl Learner {
 
     /// The feature pipeline.
     pub fn esn(&self) -> &Esn {
-        &self.circuit.esn
+        &self.network.esn
     }
 
     /// Where the run stands. The [`regressor`](Self::regressor) can go on from it.
@@ -91,17 +93,17 @@ impl Learner {
     /// # Errors
     /// If a size is wrong, or a value is not finite or beyond ±1e30. The learner is then left as it was.
     pub fn learn(&mut self, input: &[f64], target: &[f64]) -> Result<&[f64]> {
-        let Self { circuit, online, state, washout, prediction, .. } = self;
-        let input = series_of(input, input.len(), 1);
-        check_pairs(input, series_of(target, target.len(), 1), circuit.channels(), 0)?;
+        let Self { network, online, state, washout, prediction, .. } = self;
+        let input = checked_step("the input", network.inputs(), input)?;
+        let wanted = checked_step("the target", network.outputs(), target)?;
         state.attempt(|state| {
-            circuit.encode(state, input, 0)?;
+            network.encode(state, input, 0)?;
             match washout {
-                0 => online.learn(&state.features, target, prediction)?,
+                0 => online.learn(series_of(&state.features, state.features.len(), 1), wanted, prediction)?,
                 _ => online.predict(&state.features, prediction)?,
             }
             state.output.copy_from_slice(target);
-            circuit.extend_reach(&mut state.reach, target);
+            network.extend_reach(&mut state.reach, target);
             Ok(())
         })?;
         *washout = washout.saturating_sub(1);
@@ -114,11 +116,13 @@ impl Learner {
     /// As [`learn`](Self::learn), or if the result would have more than 2³⁰ values.
     pub fn learn_series<'a>(
         &mut self,
-        inputs: impl Into<DMatrixView<'a, f64>>,
-        targets: impl Into<DMatrixView<'a, f64>>,
+        inputs: impl Into<Signal<'a>>,
+        targets: impl Into<Signal<'a>>,
     ) -> Result<DMatrix<f64>> {
-        let (inputs, targets) = (inputs.into(), targets.into());
-        check_pairs(inputs, targets, self.circuit.channels(), 0)?;
+        let inputs = checked("the input", inputs, Some(self.network.inputs()))?;
+        let targets = checked("the target", targets, Some(self.network.outputs()))?;
+        let (inputs, targets) = (inputs.view(), targets.view());
+        check_size("the number of target steps (columns)", inputs.ncols(), targets.ncols())?;
         let (mut predictions, mut online) = (zeros(targets.nrows(), targets.ncols())?, self.online.clone());
         let learn = |first: usize, features: Series| {
             let (count, outputs) = (features.ncols(), targets.nrows());
@@ -127,9 +131,9 @@ impl Learner {
             let block =
                 &mut predictions.as_mut_slice()[(first + skipped) * outputs..(first + count) * outputs];
             let targets = targets.columns_range(first + skipped..first + count);
-            Ok(online.learn_series(features.columns_range(skipped..), targets, block)?)
+            Ok(online.learn(features.columns_range(skipped..), targets, block)?)
         };
-        self.state.attempt(|state| self.circuit.force(state, [inputs, targets], |_| {}, learn))?;
+        self.state.attempt(|state| self.network.force(state, [inputs, targets], |_| {}, learn))?;
         (self.online, self.washout) = (online, self.washout.saturating_sub(targets.ncols()));
         Ok(predictions)
     }
@@ -139,12 +143,11 @@ impl Learner {
     /// # Errors
     /// As [`learn`](Self::learn), or if a model with feedback diverges.
     pub fn step(&mut self, input: &[f64]) -> Result<&[f64]> {
-        let input = series_of(input, input.len(), 1);
-        check_series("the input", self.circuit.inputs(), input, 0)?;
+        let input = checked_step("the input", self.network.inputs(), input)?;
         self.state.attempt(|state| {
-            self.circuit.encode(state, input, 0)?;
+            self.network.encode(state, input, 0)?;
             self.online.predict(&state.features, &mut state.output)?;
-            self.circuit.check_bounded(self.spec.divergence, &state.output, &state.reach, 0)
+            self.network.check_bounded(&state.output, &state.reach, &[])
         })?;
         self.washout = self.washout.saturating_sub(1);
         Ok(&self.state.output)
@@ -156,15 +159,8 @@ impl Learner {
     /// # Errors
     /// If they overflow.
     pub fn regressor(&self) -> Result<Regressor> {
-        Ok(Regressor {
-            spec: self.spec.clone(),
-            circuit: self.circuit.clone(),
-            readout: self.online.readout()?,
-            reach: self.state.reach.clone(),
-            warm_up: WarmUp {
-                steps: self.spec.washout.unwrap_or(0).max(self.circuit.lead_in()),
-                taught: self.circuit.feedback,
-            },
-        })
+        let mut model = Regressor::from_parts(self.network.clone(), self.online.readout()?)?;
+        model.warm_up.steps = model.warm_up.steps.max(self.spec.washout.unwrap_or(0));
+        Ok(Regressor { spec: self.spec.clone(), reach: self.state.reach.clone(), ..model })
     }
 }

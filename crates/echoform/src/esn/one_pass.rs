@@ -1,12 +1,15 @@
 //! Fits that are handed their data chunk by chunk, once.
 
+use echoform_linalg::Signal;
 use echoform_reservoir::WiringCache;
-use nalgebra::DMatrixView;
 
-use super::circuit::Circuit;
+use super::feedback_loop::FeedbackLoop;
+use super::forecaster::Forecaster;
+use super::regressor::Regressor;
+use super::spec::EsnSpec;
 use super::trainer::Trainer;
-use super::{EsnSpec, Forecaster, Regressor, Scaling, no_inputs};
-use crate::Result;
+use crate::error::Result;
+use crate::pipeline::scaling::Scaling;
 
 impl EsnSpec {
     /// Starts a fit in one pass, for inputs and targets whose scalings you know.
@@ -14,8 +17,8 @@ impl EsnSpec {
     /// # Errors
     /// If a setting is out of range.
     pub fn regressor_trainer(&self, inputs: &Scaling, targets: &Scaling) -> Result<RegressorTrainer> {
-        let circuit = Circuit::build(self, inputs, targets, &WiringCache::new())?;
-        Trainer::new(self, circuit, self.ridge()?).map(RegressorTrainer)
+        let network = FeedbackLoop::build(self, inputs, targets, &WiringCache::new())?;
+        Trainer::new(self, network, self.ridge()?).map(RegressorTrainer)
     }
 
     /// Starts a fit in one pass, for a series whose scaling you know.
@@ -51,12 +54,8 @@ impl RegressorTrainer {
     /// # Errors
     /// If a size is wrong or a value is not finite, in which case nothing is added; or if the features
     /// overflow, which ends the fit.
-    pub fn push<'a>(
-        &mut self,
-        inputs: impl Into<DMatrixView<'a, f64>>,
-        targets: impl Into<DMatrixView<'a, f64>>,
-    ) -> Result<()> {
-        self.0.push(inputs.into(), targets.into())
+    pub fn push<'a>(&mut self, inputs: impl Into<Signal<'a>>, targets: impl Into<Signal<'a>>) -> Result<()> {
+        self.0.check_and_push(Some(inputs.into()), targets.into())
     }
 
     /// Makes the next steps the start of a separate series.
@@ -85,9 +84,8 @@ impl ForecasterTrainer {
     ///
     /// # Errors
     /// As [`RegressorTrainer::push`].
-    pub fn push<'a>(&mut self, series: impl Into<DMatrixView<'a, f64>>) -> Result<()> {
-        let series = series.into();
-        self.0.push(no_inputs(series.ncols()), series)
+    pub fn push<'a>(&mut self, series: impl Into<Signal<'a>>) -> Result<()> {
+        self.0.0.check_and_push(None, series.into())
     }
 
     /// Makes the next steps the start of a separate series.

@@ -1,15 +1,19 @@
+use echoform_linalg::{Columns, Signal};
 use echoform_readout::Readout;
-use nalgebra::{DMatrix, DMatrixView};
+use nalgebra::DMatrix;
 
-use super::circuit::Circuit;
-use super::jobs::{Job, run_jobs};
+use super::feedback_loop::FeedbackLoop;
+use super::spec::EsnSpec;
+use super::training_data::checked_pair;
 use super::warm_up::WarmUp;
-use super::{
-    Esn, EsnSpec, EsnState, Series, check_pairs, check_room, check_series, checked, copy_step, in_sequence,
-    series_of, zeros,
+use crate::error::{Error, Result, check_finite, check_size, in_sequence, require};
+use crate::input::{
+    Series, check_room, checked, checked_step, checked_with_gaps, each_checked, has_gaps, hold, views, zeros,
 };
-use crate::error::check_finite;
-use crate::{Error, Result};
+use crate::pipeline::jobs::{Job, run_jobs, saturate};
+use crate::pipeline::network::Esn;
+use crate::pipeline::scaling::Scaling;
+use crate::pipeline::state::EsnState;
 
 /// A trained map from one series to another: `y[t] = W·features[t] + c`, in the targets' own units.
 ///
@@ -26,22 +30,81 @@ use crate::{Error, Result};
 #[derive(Debug, Clone, PartialEq)]
 pub struct Regressor {
     pub(super) spec: EsnSpec,
-    pub(super) circuit: Circuit,
+    pub(super) network: FeedbackLoop,
     pub(super) readout: Readout,
     /// The largest scaled size of each training target.
     pub(super) reach: Vec<f64>,
+    /// Where each output saturates. Empty if none does.
+    pub(super) limits: Vec<[f64; 2]>,
+    pub(super) input_ranges: Vec<[f64; 2]>,
     pub(super) warm_up: WarmUp,
 }
 
 impl Regressor {
-    /// The recipe that gives this model, with the penalty that was chosen.
+    /// Joins a pipeline and any linear readout of its [features](Esn::transform).
+    ///
+    /// ```
+    /// use echoform::esn::Scaling;
+    /// use echoform::readout::Ridge;
+    /// use echoform::{Esn, Regressor};
+    ///
+    /// let (inputs, targets) = ([1.0, 2.0, 3.0], [1.0, 4.0, 9.0]);
+    /// let esn = Esn::next_generation(1, 2).build(Scaling::identity(1)?)?;
+    /// let readout = Ridge::fixed(0.0).fit(&esn.transform(&inputs)?, &targets)?;
+    /// assert!((Regressor::new(esn, readout)?.predict(&[5.0])?[0] - 25.0).abs() < 1e-9);
+    /// # Ok::<(), echoform::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the readout has other features than the pipeline, or no outputs.
+    pub fn new(esn: Esn, readout: Readout) -> Result<Self> {
+        let targets = Scaling::identity(readout.outputs())?;
+        Self::from_parts(FeedbackLoop::new(esn, targets, false, EsnSpec::default().divergence)?, readout)
+    }
+
+    /// A model that knows nothing of its training.
+    pub(super) fn from_parts(network: FeedbackLoop, readout: Readout) -> Result<Self> {
+        check_size("the readout's number of features", network.esn.features(), readout.features())?;
+        check_size("the readout's number of outputs", network.outputs(), readout.outputs())?;
+        Ok(Self {
+            spec: Esn::next_generation(0, 1).feedback(network.feedback),
+            readout: readout.summed_by_size(network.esn.copies(), network.esn.width())?,
+            reach: vec![1.0; network.outputs()],
+            limits: Vec::new(),
+            input_ranges: Vec::new(),
+            warm_up: WarmUp { steps: network.lead_in(), taught: network.feedback },
+            network,
+        })
+    }
+
+    /// Checks what a file says of the training.
+    pub(super) fn validated(self) -> Result<Self> {
+        check_size("the length of reach", self.outputs(), self.reach.len())?;
+        self.reach.iter().try_for_each(|&reach| require(reach > 0.0, "reach", reach, "above 0"))?;
+        let given = if self.inputs() == 0 { self.outputs() } else { self.inputs() };
+        for (what, count, ranges) in [
+            ("the length of limits", self.outputs(), &self.limits),
+            ("the length of input_ranges", given, &self.input_ranges),
+        ] {
+            check_size(what, if ranges.is_empty() { 0 } else { count }, ranges.len())?;
+        }
+        Ok(self)
+    }
+
+    /// The least and the greatest value of each input in training. Empty if they are not known, as for a model
+    /// from parts.
+    pub fn input_ranges(&self) -> &[[f64; 2]] {
+        &self.input_ranges
+    }
+
+    /// The recipe that gives this model, with the penalty that was chosen. A model from parts has an empty one.
     pub fn spec(&self) -> &EsnSpec {
         &self.spec
     }
 
     /// The feature pipeline.
     pub fn esn(&self) -> &Esn {
-        &self.circuit.esn
+        &self.network.esn
     }
 
     /// The map from features to outputs.
@@ -51,12 +114,12 @@ impl Regressor {
 
     /// The number of input channels.
     pub fn inputs(&self) -> usize {
-        self.circuit.inputs()
+        self.network.inputs()
     }
 
     /// The number of output channels.
     pub fn outputs(&self) -> usize {
-        self.circuit.outputs()
+        self.network.outputs()
     }
 
     /// How many of the first outputs of a run from rest still depend on that start, by more than 1% of the
@@ -80,7 +143,7 @@ impl Regressor {
 
     /// A run at rest.
     pub fn state(&self) -> EsnState {
-        let mut state = self.circuit.state();
+        let mut state = self.network.state();
         state.reach.clone_from(&self.reach);
         state
     }
@@ -89,7 +152,7 @@ impl Regressor {
     ///
     /// # Errors
     /// As [`run`](Self::run), or if the model [needs teaching](Self::needs_teaching).
-    pub fn predict<'a>(&self, inputs: impl Into<DMatrixView<'a, f64>>) -> Result<DMatrix<f64>> {
+    pub fn predict<'a>(&self, inputs: impl Into<Signal<'a>>) -> Result<DMatrix<f64>> {
         self.check_self_starting()?;
         self.run(&mut self.state(), inputs)
     }
@@ -100,12 +163,12 @@ impl Regressor {
     /// As [`predict`](Self::predict), with the position of the sequence.
     pub fn predict_many<'a>(
         &self,
-        sequences: impl IntoIterator<Item = impl Into<DMatrixView<'a, f64>>>,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
     ) -> Result<Vec<DMatrix<f64>>> {
         self.check_self_starting()?;
-        self.predict_checked(&checked(sequences, |inputs| {
-            check_series("the input", self.inputs(), inputs, 0)
-        })?)
+        self.predict_checked(&views(&each_checked(sequences, |inputs| {
+            checked("the input", inputs, Some(self.inputs()))
+        })?))
     }
 
     fn predict_checked(&self, sequences: &[Series]) -> Result<Vec<DMatrix<f64>>> {
@@ -123,43 +186,45 @@ impl Regressor {
                 recorded: given.ncols(),
             })
             .collect();
-        let results = run_jobs(self.esn(), &self.readout, &jobs)?;
+        let results = run_jobs(self.esn(), &self.readout, self.active_limits(), &jobs)?;
         for (index, outputs) in results.iter().enumerate() {
             self.check_outputs(outputs, &self.reach).map_err(in_sequence(index))?;
         }
         Ok(results)
     }
 
-    /// Advances `state` through the columns of `inputs`, and returns the output of each.
+    /// Advances `state` through the columns of `inputs`, and returns the output of each. In a signal
+    /// [with gaps](Signal::with_gaps), a missing input repeats the last known one.
     ///
     /// # Errors
     /// If a size is wrong, an input is not finite, a value overflows, the feedback loop
     /// [diverges](EsnSpec#structfield.divergence), or the result would have more than 2³⁰ values. `state` is
     /// then left as it was.
-    pub fn run<'a>(
-        &self,
-        state: &mut EsnState,
-        inputs: impl Into<DMatrixView<'a, f64>>,
-    ) -> Result<DMatrix<f64>> {
-        self.run_series(state, inputs.into())
+    pub fn run<'a>(&self, state: &mut EsnState, inputs: impl Into<Signal<'a>>) -> Result<DMatrix<f64>> {
+        self.run_series(state, checked_with_gaps("the input", inputs, Some(self.inputs()))?.view())
     }
 
     fn run_series(&self, state: &mut EsnState, inputs: Series) -> Result<DMatrix<f64>> {
-        self.circuit.check_state(state)?;
-        check_series("the input", self.inputs(), inputs, 0)?;
+        self.network.check_state(state)?;
         let mut outputs = zeros(self.outputs(), inputs.ncols())?;
         state.attempt(|state| {
-            if self.circuit.feedback {
+            if self.network.feedback {
                 return self.close_loop(state, inputs, outputs.as_mut_slice(), 0);
             }
-            let read = |step, input: &mut [f64]| copy_step(inputs, step, input);
-            self.esn().drive(&mut state.memory, inputs.ncols(), read, |first, features| {
-                let block = &mut outputs.as_mut_slice()[first * self.outputs()..]
+            self.esn().run(state, inputs, |first, features| {
+                let chunk = &mut outputs.as_mut_slice()[first * self.outputs()..]
                     [..features.ncols() * self.outputs()];
-                self.readout.apply_into(features, block)?;
-                state.output.copy_from_slice(&block[block.len() - self.outputs()..]);
+                self.readout.apply_into(features, chunk)?;
+                chunk
+                    .iter_mut()
+                    .zip(self.limits.iter().cycle())
+                    .for_each(|(output, &limits)| saturate(output, limits));
                 Ok(())
-            })
+            })?;
+            if let Some(last) = inputs.ncols().checked_sub(1) {
+                hold(outputs.as_view(), last, &mut state.output);
+            }
+            Ok(())
         })?;
         Ok(outputs)
     }
@@ -169,40 +234,78 @@ impl Regressor {
     /// # Errors
     /// As [`run`](Self::run).
     pub fn step<'s>(&self, state: &'s mut EsnState, input: &[f64]) -> Result<&'s [f64]> {
-        let input = series_of(input, input.len(), 1);
-        self.circuit.check_state(state)?;
-        check_series("the input", self.inputs(), input, 0)?;
+        self.network.check_state(state)?;
+        let input = checked_step("the input", self.inputs(), input)?;
         state.attempt(|state| {
             self.advance(state, input, 0)?;
-            self.check_bounded(&state.output, &state.reach, 0)
+            self.network.check_bounded(&state.output, &state.reach, &[])
         })?;
         Ok(&state.output)
     }
 
     /// Advances `state` through `inputs`, with the true `targets` fed back in place of the outputs. This
-    /// brings a model with feedback into step with its data.
+    /// brings a model with feedback into step with its data. In a [gap](Signal::with_gaps), its own output stands
+    /// in for the target.
     ///
     /// # Errors
     /// As [`run`](Self::run).
     pub fn teach<'a>(
         &self,
         state: &mut EsnState,
-        inputs: impl Into<DMatrixView<'a, f64>>,
-        targets: impl Into<DMatrixView<'a, f64>>,
+        inputs: impl Into<Signal<'a>>,
+        targets: impl Into<Signal<'a>>,
     ) -> Result<()> {
-        let (inputs, targets) = (inputs.into(), targets.into());
-        self.circuit.check_state(state)?;
-        check_pairs(inputs, targets, self.circuit.channels(), 0)?;
-        state.attempt(|state| self.circuit.follow(state, inputs, targets))
+        self.network.check_state(state)?;
+        let pair = checked_pair(Some(inputs.into()), targets.into(), Some(self.network.channels()), 0)?;
+        let [inputs, targets] = pair.each_ref().map(Columns::view);
+        state.attempt(|state| self.follow(state, inputs, targets))
+    }
+
+    pub(super) fn follow(&self, state: &mut EsnState, inputs: Series, targets: Series) -> Result<()> {
+        if !has_gaps(targets) {
+            return self.network.follow(state, inputs, targets);
+        }
+        (0..targets.ncols()).try_for_each(|step| {
+            self.advance(state, inputs, step).map_err(|error| error.delayed(step))?;
+            self.observe(state, targets, step);
+            Ok(())
+        })
+    }
+
+    /// Replaces the state's output by the true values, where they are known.
+    #[inline]
+    pub(super) fn observe(&self, state: &mut EsnState, targets: Series, step: usize) {
+        if has_gaps(targets.columns(step, 1)) {
+            // What stands in for a true value must not widen the reach, nor run away in a long gap.
+            for (channel, output) in state.output.iter_mut().enumerate() {
+                let (offset, size) =
+                    (self.network.targets.offset()[channel], self.network.targets.scale()[channel]);
+                saturate(output, [-1.0, 1.0].map(|side| offset + side * size * state.reach[channel]));
+            }
+        }
+        hold(targets, step, &mut state.output);
+        self.network.extend_reach(&mut state.reach, &state.output);
+    }
+
+    /// With no inputs it is a generator, whose runaway is an error and must not be hidden.
+    #[inline]
+    fn active_limits(&self) -> &[[f64; 2]] {
+        if self.inputs() > 0 { &self.limits } else { &[] }
     }
 
     #[inline]
     pub(super) fn advance(&self, state: &mut EsnState, inputs: Series, step: usize) -> Result<()> {
-        self.circuit.encode(state, inputs, step)?;
-        Ok(self.readout.apply_one(&state.features, &mut state.output)?)
+        self.network.encode(state, inputs, step)?;
+        self.readout.apply_one(&state.features, &mut state.output)?;
+        state
+            .output
+            .iter_mut()
+            .zip(self.active_limits())
+            .for_each(|(output, &limits)| saturate(output, limits));
+        Ok(())
     }
 
-    /// Runs on its own feedback. Errors count the steps from `first`.
+    /// Runs on its own feedback, and writes the `outputs` from step `first` on.
     pub(super) fn close_loop(
         &self,
         state: &mut EsnState,
@@ -210,23 +313,21 @@ impl Regressor {
         outputs: &mut [f64],
         first: usize,
     ) -> Result<()> {
-        for (step, output) in outputs.chunks_exact_mut(self.outputs()).enumerate() {
-            self.advance(state, inputs, step).map_err(|error| error.delayed(first + step))?;
-            self.check_bounded(&state.output, &state.reach, first + step)?;
-            output.iter_mut().zip(&state.output).for_each(|(kept, value)| *kept = *value);
+        for step in first..inputs.ncols() {
+            self.advance(state, inputs, step).map_err(|error| error.delayed(step))?;
+            let (valid, later) = outputs.split_at_mut(step * self.outputs());
+            self.network.check_bounded(&state.output, &state.reach, valid)?;
+            later.iter_mut().zip(&state.output).for_each(|(kept, value)| *kept = *value);
         }
         Ok(())
     }
 
     /// Checks what came out of the lanes.
     pub(super) fn check_outputs(&self, outputs: &DMatrix<f64>, reach: &[f64]) -> Result<()> {
-        let mut steps = outputs.as_slice().chunks_exact(self.outputs()).enumerate();
-        steps.try_for_each(|(step, output)| self.check_bounded(output, reach, step))?;
+        let (values, width) = (outputs.as_slice(), self.outputs());
+        for at in (0..values.len()).step_by(width).take_while(|_| self.network.feedback) {
+            self.network.check_bounded(&values[at..at + width], reach, &values[..at])?;
+        }
         check_finite("the output", outputs.as_view(), 0)
-    }
-
-    #[inline]
-    pub(super) fn check_bounded(&self, output: &[f64], reach: &[f64], step: usize) -> Result<()> {
-        self.circuit.check_bounded(self.spec.divergence, output, reach, step)
     }
 }

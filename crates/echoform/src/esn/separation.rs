@@ -3,12 +3,13 @@
 use echoform_readout::{HeldOut, Penalty, Readout, Separator, class_targets};
 use nalgebra::DMatrix;
 
+use super::spec::EsnSpec;
 use super::tied::shared_penalty;
-use super::{Esn, EsnSpec};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::pipeline::network::Esn;
 
 /// The readout for pooled `samples`, and the recipe with any penalty that was chosen.
-pub(super) fn separate(
+pub(crate) fn separate(
     spec: &EsnSpec,
     esn: &Esn,
     samples: &DMatrix<f64>,

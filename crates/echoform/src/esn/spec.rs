@@ -1,36 +1,19 @@
 //! The recipe for every echo state model.
 
+use std::ops::Range;
+
+use echoform_linalg::Signal;
 use echoform_readout::{Delays, Pooling, Ridge, Separator, Squared};
-use echoform_reservoir::{Activation, Bias, Reservoir, ReservoirSpec, Topology, WiringCache, random};
+use echoform_reservoir::{Activation, Bias, ReservoirSpec, Topology, WiringCache, random};
 use serde::{Deserialize, Serialize};
 
-use super::{Esn, Scale, Scaling};
-use crate::error::{check_size, require};
-use crate::symmetry::{Action, Symmetry};
-use crate::{Error, Result};
-
-/// One reservoir of a stack.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Layer {
-    /// Drawn from this recipe, whose seed is combined with that of the [`EsnSpec`].
-    Random(ReservoirSpec),
-    /// Your own weights.
-    Own(#[serde(with = "super::file::own_reservoir")] Box<Reservoir>),
-}
-
-impl From<ReservoirSpec> for Layer {
-    fn from(spec: ReservoirSpec) -> Self {
-        Self::Random(spec)
-    }
-}
-
-impl From<Reservoir> for Layer {
-    fn from(reservoir: Reservoir) -> Self {
-        Self::Own(Box::new(reservoir))
-    }
-}
+use crate::error::{Error, Result, require};
+use crate::pipeline::block::{Kind, Placed};
+use crate::pipeline::layer::Layer;
+use crate::pipeline::network::Esn;
+use crate::pipeline::scaling::{Scale, Scaling};
+use crate::symmetry::action::Action;
+use crate::symmetry::group::Symmetry;
 
 /// The recipe for an echo state model. Start from [`Esn::spec`]; each setting has a chainable setter.
 ///
@@ -45,12 +28,15 @@ impl From<Reservoir> for Layer {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct EsnSpec {
-    /// The reservoirs. The first hears the input, each other the one before it, and the readout all of them.
+    /// The stages. The first reads the input, each other the one before it, and the readout all of them.
     pub layers: Vec<Layer>,
     /// The share of each reservoir's nodes that the readout sees squared. Default: 0.
     pub squared_fraction: f64,
     /// What the readout sees of the input itself. Default: its present value.
     pub delays: Delays,
+    /// A factor on each channel's weights in the random reservoirs of the first stage: the inputs, then any
+    /// feedback. Default: none.
+    pub channel_scales: Vec<f64>,
     /// How inputs and targets are scaled. Default: to mean 0 and standard deviation 1.
     pub scale: Scale,
     /// How the readout is trained. Default: ridge regression with an automatic penalty.
@@ -60,15 +46,23 @@ pub struct EsnSpec {
     pub washout: Option<usize>,
     /// The standard deviation of noise added to the scaled input and feedback in training. Default: 0.
     pub noise: f64,
-    /// Whether a regressor hears its last output, after its inputs. Default: no. A forecaster always does.
+    /// Whether a regressor's previous output is fed back, after its inputs. Default: no. A forecaster's always is.
     pub feedback: bool,
     /// A closed loop has diverged once an output, scaled, is this many times the largest seen. Default: 5.
     pub divergence: f64,
+    /// How far a nonlinear regressor's outputs, and a forecaster's one-step predictions, may pass the range of the
+    /// training targets, as a share of that range. They saturate there. Default: 0.5; `None` sets no limit.
+    pub overshoot: Option<f64>,
+    /// Whether NaN in training data stands for a missing value, as in a signal
+    /// [with gaps](Signal::with_gaps). Default: no.
+    pub gaps: bool,
     /// How a classifier summarises a sequence. Default: the mean and the last step, unless
     /// cross-validation clearly prefers segments.
     pub pooling: Option<Pooling>,
     /// A group with which the model commutes exactly. Default: none.
     pub symmetry: Option<Symmetry>,
+    /// Whether a fit chooses the settings that were left unset. Default: only in [`Esn::spec`].
+    pub choose: bool,
     /// The source of all random draws.
     pub seed: u64,
 }
@@ -79,14 +73,18 @@ impl Default for EsnSpec {
             layers: vec![ReservoirSpec::default().into()],
             squared_fraction: 0.0,
             delays: Delays::PRESENT,
+            channel_scales: Vec::new(),
             scale: Scale::Standard,
             readout: Ridge::default().into(),
             washout: None,
             noise: 0.0,
             feedback: false,
             divergence: 5.0,
+            overshoot: Some(0.5),
+            gaps: false,
             pooling: None,
             symmetry: None,
+            choose: false,
             seed: 0,
         }
     }
@@ -116,21 +114,29 @@ macro_rules! layer_setters {
 }
 
 impl EsnSpec {
-    /// The default recipe around one [`ReservoirSpec`] or one [`Reservoir`] of your own.
+    /// The default recipe around one [`Layer`], such as a [`ReservoirSpec`] or a reservoir of your own.
     pub fn new(layer: impl Into<Layer>) -> Self {
         Self { layers: vec![layer.into()], ..Self::default() }
     }
 
-    /// Adds a reservoir that hears the last one.
+    /// Adds a stage that reads the last one.
     #[must_use]
     pub fn stack(mut self, layer: impl Into<Layer>) -> Self {
         self.layers.push(layer.into());
         self
     }
 
+    /// Adds blocks to the last stage, which read what it reads.
+    #[must_use]
+    pub fn beside(mut self, layer: impl Into<Layer>) -> Self {
+        let last = self.layers.pop();
+        self.stack(Layer::Beside(last.into_iter().chain([layer.into()]).collect()))
+    }
+
     crate::setters!(
         squared_fraction: f64, delays: Delays, scale: Scale, readout: impl Into<Separator>, washout: usize,
-        noise: f64, feedback: bool, divergence: f64, pooling: Pooling, symmetry: impl Into<Option<Symmetry>>, seed: u64
+        channel_scales: impl Into<Vec<f64>>, noise: f64, feedback: bool, divergence: f64,
+        overshoot: impl Into<Option<f64>>, gaps: bool, choose: bool, pooling: Pooling, symmetry: impl Into<Option<Symmetry>>, seed: u64
     );
     layer_setters!(
         topology: Topology, spectral_radius: f64, leak: f64, input_scale: f64, bias: Bias, activation: Activation
@@ -138,12 +144,8 @@ impl EsnSpec {
 
     /// Changes every random layer so far.
     #[must_use]
-    pub fn map_layers(mut self, change: impl Fn(ReservoirSpec) -> ReservoirSpec) -> Self {
-        for layer in &mut self.layers {
-            if let Layer::Random(spec) = layer {
-                *spec = change(*spec);
-            }
-        }
+    pub fn map_layers(mut self, mut change: impl FnMut(ReservoirSpec) -> ReservoirSpec) -> Self {
+        self.layers.iter_mut().for_each(|layer| layer.change_random(&mut change));
         self
     }
 
@@ -161,42 +163,75 @@ impl EsnSpec {
         self.build_with(scaling, &WiringCache::new())
     }
 
-    pub(super) fn build_with(&self, scaling: Scaling, cache: &WiringCache) -> Result<Esn> {
+    pub(crate) fn build_with(&self, scaling: Scaling, cache: &WiringCache) -> Result<Esn> {
         self.validate()?;
-        let mut inputs = scaling.channels();
-        let delays = self.delays.build(inputs)?;
-        let features = self.layers.iter().fold(delays.features(), |sum, layer| match layer {
-            Layer::Random(spec) => sum.saturating_add(spec.nodes),
-            Layer::Own(reservoir) => sum.saturating_add(reservoir.nodes()),
-        });
-        let name = "the number of features (nodes and delayed input rows)";
-        require(features <= 32_000, name, features as f64, "at most 32,000")?;
-        let mut reservoirs = Vec::new();
-        for (depth, layer) in (0..).zip(&self.layers) {
-            let seed = if depth == 0 { self.seed } else { random::sub_seed(self.seed, "layer", depth) };
-            let reservoir = match layer {
-                Layer::Random(spec) => cache.build(&spec.seed(seed.wrapping_add(spec.seed)), inputs)?,
-                Layer::Own(reservoir) => Reservoir::clone(reservoir),
-            };
-            check_size("a reservoir's number of inputs", inputs, reservoir.inputs())?;
-            inputs = reservoir.nodes();
-            reservoirs.push(reservoir);
+        let (squared, mut blocks) = (Squared::fraction(self.squared_fraction)?, Vec::<Placed>::new());
+        let (direct, mut next, mut end) = (Layer::Delays(self.delays), None, 0_usize);
+        for (depth, stage) in self.layers.iter().chain([&direct]).enumerate() {
+            let (source, start) = (next.take().filter(|_| depth < self.layers.len()), end);
+            let inputs = source.as_ref().map_or(scaling.channels(), Range::len);
+            for (layer, penalty) in stage.blocks() {
+                let kind = self.block(layer, inputs, blocks.len(), source.is_none(), cache)?;
+                let features = end..check_features(end.saturating_add(kind.sizes()[1]))?;
+                let nonlinear = matches!(layer, Layer::Random(_) | Layer::Own(_));
+                let squared = if nonlinear { squared.count(features.len()) } else { 0 };
+                end = features.end;
+                blocks.push(Placed {
+                    kind,
+                    source: source.clone(),
+                    features,
+                    squared,
+                    gain: penalty.sqrt().recip(),
+                });
+            }
+            next = Some(start..end);
         }
-        let images = self
-            .symmetry
-            .as_ref()
-            .map_or(Ok(Vec::new()), |symmetry| symmetry.heard(scaling.channels(), self.feedback))?;
-        let squared = Squared::fraction(self.squared_fraction)?;
-        Esn::new(scaling.commuting_with(&images), reservoirs, squared, delays, None)?.with_images(images)
+        let on_inputs = |symmetry: &Symmetry| symmetry.heard(scaling.channels(), self.feedback);
+        let images = self.symmetry.as_ref().map_or(Ok(Vec::new()), on_inputs)?;
+        Esn::new(scaling.commuting_with(&images), blocks, images, None)
+    }
+
+    /// Builds the single block at `position` among all blocks.
+    fn block(
+        &self,
+        layer: &Layer,
+        inputs: usize,
+        position: usize,
+        first: bool,
+        cache: &WiringCache,
+    ) -> Result<Kind> {
+        Ok(match layer {
+            Layer::Random(spec) => {
+                check_features(spec.nodes)?;
+                let seed = if position == 0 {
+                    self.seed
+                } else {
+                    random::sub_seed(self.seed, "layer", position as u64)
+                };
+                let reservoir = cache.build(&spec.seed(seed.wrapping_add(spec.seed)), inputs)?;
+                let scaled = first && !self.channel_scales.is_empty();
+                let reservoir =
+                    if scaled { reservoir.with_input_scales(&self.channel_scales)? } else { reservoir };
+                Kind::Reservoir(reservoir.into())
+            }
+            Layer::Own(reservoir) => Kind::Reservoir(reservoir.clone()),
+            Layer::Legendre(memory) => {
+                check_features(memory.order.saturating_mul(inputs))?;
+                Kind::Reservoir(memory.build(inputs)?.into())
+            }
+            Layer::Delays(delays) => Kind::Delays(delays.build(inputs)?),
+            Layer::Block(block) => Kind::Own { block: block.clone(), inputs },
+            Layer::Beside(_) | Layer::Penalised(..) => unreachable!("these are no single blocks"),
+        })
     }
 
     /// How each element of the symmetry acts on this many outputs. Empty if there is none.
-    pub(super) fn actions_on(&self, outputs: usize) -> Result<Vec<Action>> {
+    pub(crate) fn actions_on(&self, outputs: usize) -> Result<Vec<Action>> {
         self.symmetry.as_ref().map_or(Ok(Vec::new()), |symmetry| symmetry.on_outputs(outputs))
     }
 
     /// Checks the settings that do not depend on the data.
-    pub(super) fn validate(&self) -> Result<()> {
+    pub(crate) fn validate(&self) -> Result<()> {
         require((0.0..=1e30).contains(&self.noise), "noise", self.noise, "from 0 to 1e30")?;
         let divergence = self.divergence;
         require(
@@ -205,25 +240,38 @@ impl EsnSpec {
             divergence,
             "finite and at least 1",
         )?;
+        let overshoot = self.overshoot.unwrap_or(0.0);
+        require((0.0..=1e30).contains(&overshoot), "overshoot", overshoot, "from 0 to 1e30")?;
         Squared::fraction(self.squared_fraction)?;
         self.pooled().parts()?;
         self.random_layers().try_for_each(|layer| layer.validate(1))?;
         Ok(self.readout.validate()?)
     }
 
+    /// `signal`, with gaps if this recipe allows them.
+    pub(crate) fn admit<'a>(&self, signal: Signal<'a>) -> Signal<'a> {
+        if self.gaps { Signal::with_gaps(signal) } else { signal }
+    }
+
     /// The pooling, once none is left to choose.
-    pub(super) fn pooled(&self) -> Pooling {
+    pub(crate) fn pooled(&self) -> Pooling {
         self.pooling.unwrap_or(Pooling::Both)
     }
 
-    pub(super) fn random_layers(&self) -> impl Iterator<Item = &ReservoirSpec> {
-        self.layers.iter().filter_map(|layer| if let Layer::Random(spec) = layer { Some(spec) } else { None })
+    pub(crate) fn random_layers(&self) -> impl Iterator<Item = &ReservoirSpec> {
+        let blocks = self.layers.iter().flat_map(Layer::blocks);
+        blocks.filter_map(|(layer, _)| if let Layer::Random(spec) = layer { Some(spec) } else { None })
     }
 
-    pub(super) fn ridge(&self) -> Result<Ridge> {
+    pub(crate) fn ridge(&self) -> Result<Ridge> {
         match self.readout {
             Separator::Ridge(ridge) => Ok(ridge),
             _ => Err(Error::Unsupported("a margin readout is only for classifiers")),
         }
     }
+}
+
+fn check_features(count: usize) -> Result<usize> {
+    let name = "the number of features (nodes and delayed input rows)";
+    require(count <= 32_000, name, count as f64, "at most 32,000").map(|()| count)
 }

@@ -2,20 +2,22 @@
 
 use echoform_readout::{Readout, Ridge, RidgeFamily, RidgeTrainer};
 
-use super::{Esn, EsnSpec, Series};
-use crate::Result;
-use crate::symmetry::Sectors;
+use super::spec::EsnSpec;
+use crate::error::Result;
+use crate::input::Series;
+use crate::pipeline::network::Esn;
+use crate::symmetry::sectors::Sectors;
 
 /// One `P` for each regression.
 #[derive(Debug, Clone)]
-pub(super) struct Tied<P> {
+pub(crate) struct Tied<P> {
     sectors: Option<Sectors>,
     parts: Vec<P>,
 }
 
 impl EsnSpec {
     /// The regressions of a readout of `esn` with these many outputs, if there is a symmetry.
-    pub(super) fn sectors(&self, esn: &Esn, outputs: usize) -> Result<Option<Sectors>> {
+    pub(crate) fn sectors(&self, esn: &Esn, outputs: usize) -> Result<Option<Sectors>> {
         let actions = self.actions_on(outputs)?;
         Ok((!actions.is_empty()).then(|| Sectors::new(&actions, esn.width())))
     }
@@ -83,7 +85,7 @@ impl Tied<RidgeFamily> {
 }
 
 /// The lower median of the regressions' own choices. One whose features all vanish chooses 0, and has no say.
-pub(super) fn shared_penalty(mut penalties: Vec<f64>) -> f64 {
+pub(crate) fn shared_penalty(mut penalties: Vec<f64>) -> f64 {
     penalties.retain(|&penalty| penalty > 0.0);
     penalties.sort_by(f64::total_cmp);
     penalties.get(penalties.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)

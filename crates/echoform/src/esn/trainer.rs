@@ -1,23 +1,29 @@
 //! Training a regressor or a forecaster from chunks, at flat memory.
 
+use echoform_linalg::{Columns, Signal};
 use echoform_readout::{Penalty, Ridge, RidgeTrainer};
 use echoform_reservoir::{Distribution, random};
 
-use super::circuit::Circuit;
-use super::rehearsal::{Rehearsal, choose_penalty};
+use super::feedback_loop::FeedbackLoop;
+use super::regressor::Regressor;
+use super::spec::EsnSpec;
 use super::tied::Tied;
+use super::training_data::checked_pair;
 use super::warm_up::WarmUp;
-use super::{EsnSpec, EsnState, Regressor, Scaling, Series, check_pairs, series_of};
-use crate::error::{check_finite, check_length};
-use crate::{Error, Result};
+use crate::error::{Error, Result, check_finite, check_length};
+use crate::input::{Series, has_gaps, series_of};
+use crate::pipeline::block::Placed;
+use crate::pipeline::scaling::{Scale, Scaling, Survey};
+use crate::pipeline::state::EsnState;
+use crate::validation::closed_loop::{HeldOutSteps, choose_penalty};
 
 /// Samples wait until there are this many, so that the washout can depend on the length of a short series
 /// and nothing depends on the chunks.
 const BLOCK: usize = 2000;
 
 /// The washout of a series of which at least `steps` are known.
-pub(super) fn washout_for(spec: &EsnSpec, circuit: &Circuit, steps: usize) -> usize {
-    spec.washout.unwrap_or(steps.min(BLOCK) / 10).max(circuit.lead_in())
+pub(crate) fn washout_for(spec: &EsnSpec, network: &FeedbackLoop, steps: usize) -> usize {
+    spec.washout.unwrap_or(steps.min(BLOCK) / 10).max(network.lead_in())
 }
 
 /// Consecutive steps of one series.
@@ -42,9 +48,9 @@ impl Stretch {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Trainer {
+pub(crate) struct Trainer {
     spec: EsnSpec,
-    pub circuit: Circuit,
+    pub network: FeedbackLoop,
     /// The scaling of the targets that the readout is trained on.
     pub fitted: Scaling,
     pub sums: Tied<RidgeTrainer>,
@@ -52,23 +58,29 @@ pub(super) struct Trainer {
     /// The latest steps of this series, of which the last `waiting` have not been run.
     recent: Stretch,
     waiting: usize,
-    /// The end of the longest finished series, to rehearse on, and its washout.
+    /// The end of the longest finished series, to validate on, and its washout.
     tail: (Stretch, usize),
     /// The steps of this series that have been run, and its washout.
     done: usize,
     washout: usize,
+    /// The steps since a filled value last entered the pipeline.
+    since_gap: usize,
+    /// The ranges of the inputs and of the targets.
+    surveys: [Survey; 2],
     blocks: u64,
     failed: bool,
 }
 
 impl Trainer {
-    pub fn new(spec: &EsnSpec, circuit: Circuit, ridge: Ridge) -> Result<Self> {
+    pub fn new(spec: &EsnSpec, network: FeedbackLoop, ridge: Ridge) -> Result<Self> {
         Ok(Self {
             spec: spec.clone(),
-            fitted: circuit.targets.for_targets(ridge.intercept),
-            sums: Tied::new(spec, ridge, &circuit.esn, circuit.outputs())?,
-            state: circuit.state(),
-            circuit,
+            fitted: network.targets.for_targets(ridge.intercept),
+            sums: Tied::new(spec, ridge, &network.esn, network.outputs())?,
+            state: network.state(),
+            since_gap: usize::MAX,
+            surveys: [Survey::new(network.inputs())?, Survey::new(network.outputs())?],
+            network,
             recent: Stretch::default(),
             waiting: 0,
             tail: Default::default(),
@@ -79,8 +91,21 @@ impl Trainer {
         })
     }
 
-    pub fn push(&mut self, inputs: Series, targets: Series) -> Result<()> {
-        check_pairs(inputs, targets, self.circuit.channels(), self.done + self.waiting)?;
+    /// The steps of this series so far.
+    pub fn position(&self) -> usize {
+        self.done + self.waiting
+    }
+
+    pub fn check_and_push(&mut self, inputs: Option<Signal>, targets: Signal) -> Result<()> {
+        let (inputs, targets) = (inputs.map(|inputs| self.spec.admit(inputs)), self.spec.admit(targets));
+        let pair = checked_pair(inputs, targets, Some(self.network.channels()), self.position())?;
+        self.push(pair.each_ref().map(Columns::view))
+    }
+
+    /// Takes a checked pair, in which NaN is a gap.
+    pub fn push(&mut self, [inputs, targets]: [Series; 2]) -> Result<()> {
+        self.surveys[0].push(inputs)?;
+        self.surveys[1].push(targets)?;
         let mut at = 0;
         while at < targets.ncols() {
             let count = (BLOCK - self.waiting % BLOCK).min(targets.ncols() - at);
@@ -103,32 +128,39 @@ impl Trainer {
             return Err(Error::Unsupported("this fit overflowed earlier, and cannot go on"));
         }
         if self.done == 0 {
-            self.washout = washout_for(&self.spec, &self.circuit, self.waiting);
+            self.washout = washout_for(&self.spec, &self.network, self.waiting);
         }
-        let all = self.recent.series(self.circuit.channels());
+        let all = self.recent.series(self.network.channels());
         let [inputs, targets] =
             all.each_ref().map(|series| series.columns_range(series.ncols() - self.waiting..));
         let scaled = self.fitted.scaled(targets);
 
         let mut rng = random::stream(random::sub_seed(self.spec.seed, "noise", self.blocks), "noise");
-        let (noise, scales) = (self.spec.noise, self.circuit.esn.scaling().scale());
+        let (noise, scales) = (self.spec.noise, self.network.esn.scaling().scale());
         let disturb = |input: &mut [f64]| {
             for (value, scale) in input.iter_mut().zip(scales).take_while(|_| noise > 0.0) {
                 *value += noise * scale * Distribution::Normal.sample(&mut rng);
             }
         };
+        let usable = usable_steps([inputs, targets], self.spec.feedback, self.washout, &mut self.since_gap);
         let add = |first: usize, features: Series| {
-            let skipped = self.washout.saturating_sub(self.done + first).min(features.ncols());
-            let targets = scaled.columns_range(first + skipped..first + features.ncols());
-            self.sums
-                .push(features.columns_range(skipped..), targets)
-                .or_else(|error| check_finite("the feature", features, self.done + first).and(Err(error)))
+            let steps = (first + self.washout.saturating_sub(self.done + first).min(features.ncols()))
+                ..first + features.ncols();
+            let pushed = match &usable {
+                None => {
+                    self.sums.push(features.columns_range(steps.start - first..), scaled.columns_range(steps))
+                }
+                Some(usable) => steps.filter(|&step| usable[step]).try_for_each(|step| {
+                    self.sums.push(features.columns(step - first, 1), scaled.columns(step, 1))
+                }),
+            };
+            pushed.or_else(|error| check_finite("the feature", features, self.done + first).and(Err(error)))
         };
-        self.circuit
+        self.network
             .force(&mut self.state, [inputs, targets], disturb, add)
             .map_err(|error| error.delayed(self.done))?;
 
-        self.recent.keep_last(BLOCK, self.circuit.channels());
+        self.recent.keep_last(BLOCK, self.network.channels());
         (self.done, self.blocks) = (self.done + self.waiting, self.blocks + u64::from(self.waiting > 0));
         (self.waiting, self.failed) = (0, false);
         Ok(())
@@ -143,21 +175,18 @@ impl Trainer {
         if recent.steps >= self.tail.0.steps {
             self.tail = (recent, self.washout);
         }
-        let reach = std::mem::replace(&mut self.state, self.circuit.state()).reach;
-        (self.state.reach, self.done) = (reach, 0);
+        let reach = std::mem::replace(&mut self.state, self.network.state()).reach;
+        (self.state.reach, self.done, self.since_gap) = (reach, 0, usize::MAX);
         Ok(())
     }
 
     pub fn finish(mut self) -> Result<Regressor> {
         self.end_series()?;
-        let (tail, washout) = (self.tail.0.series(self.circuit.channels()), self.tail.1);
+        let (tail, washout) = (self.tail.0.series(self.network.channels()), self.tail.1);
         let steps = self.tail.0.steps;
         if self.sums.is_empty() {
-            return Err(Error::TooShort {
-                what: "the training series",
-                needed: washout.saturating_add(1),
-                found: steps,
-            });
+            check_length("the training series", washout.saturating_add(1), steps)?;
+            return Err(Error::Empty("the set of training steps with no missing value"));
         }
         let (penalty, readout) = match self.spec.ridge()?.penalty {
             Penalty::Fixed(penalty) => (penalty, self.sums.solve()?),
@@ -166,26 +195,69 @@ impl Trainer {
                 let mut penalty = family.cross_validated_penalty();
                 // The best penalty for one step can make a closed loop unstable.
                 let first = washout.min(steps / 2);
-                if self.circuit.feedback && steps - first >= 4 {
+                if self.network.feedback && steps - first >= 4 {
                     let horizon = ((steps - first) / 4).min(100);
-                    let rehearsal = Rehearsal::new(&self.circuit, tail, first..steps + 1 - horizon, horizon)?;
-                    penalty = choose_penalty(&[(&family, rehearsal)], &self.fitted, penalty)?.0;
+                    let held_out =
+                        HeldOutSteps::new(&self.network, tail, first..steps + 1 - horizon, horizon)?;
+                    penalty = choose_penalty(&[(&family, held_out)], &self.fitted, penalty)?.0;
                 }
                 (penalty, family.solve(penalty)?)
             }
         };
         let readout = self.fitted.undo(&readout)?;
-        let warm_up = WarmUp::measure(&self.spec, &self.circuit, &readout, tail, washout)?;
-        let Self { spec, circuit, state, .. } = self;
+        let warm_up = WarmUp::measure(&self.spec, &self.network, &readout, tail, washout)?;
+        let Self { spec, network, state, surveys, .. } = self;
         // An output counts as seen wherever the symmetry can take it.
-        let actions = spec.actions_on(circuit.outputs())?;
-        let widest = |output: usize| {
-            actions
-                .iter()
-                .map(|action| state.reach[action.sources()[output].0])
-                .fold(state.reach[output], f64::max)
+        let actions = spec.actions_on(network.outputs())?;
+        let images = |output: usize| {
+            actions.iter().map(move |action| action.sources()[output]).chain([(output, false)])
         };
-        let reach = (0..circuit.outputs()).map(widest).collect();
-        Ok(Regressor { spec: spec.penalty(penalty), circuit, readout, reach, warm_up })
+        let widest = |output| images(output).map(|(source, _)| state.reach[source]).fold(0.0, f64::max);
+        let limits = |output, overshoot: f64| {
+            // Without centring, a model can be odd; its limits must not break that.
+            let mirrored = (spec.scale == Scale::Uncentred).then_some((output, true));
+            let ends = images(output).chain(mirrored).flat_map(|(source, negated)| {
+                surveys[1].ranges()[source].map(|end| if negated { -end } else { end })
+            });
+            let [low, high] =
+                ends.fold([f64::MAX, f64::MIN], |[low, high], end| [low.min(end), high.max(end)]);
+            let margin = (overshoot * (high - low)).min(f64::MAX);
+            [(low - margin).max(f64::MIN), (high + margin).min(f64::MAX)]
+        };
+        // A linear model extrapolates soundly.
+        let overshoot = spec.overshoot.filter(|_| !network.esn.blocks.iter().all(Placed::is_linear));
+        let outputs = || 0..network.outputs();
+        Ok(Regressor {
+            reach: outputs().map(widest).collect(),
+            limits: outputs().filter_map(|output| Some(limits(output, overshoot?))).collect(),
+            input_ranges: surveys[if network.inputs() == 0 { 1 } else { 0 }].ranges().to_vec(),
+            spec: spec.penalty(penalty),
+            network,
+            readout,
+            warm_up,
+        })
     }
+}
+
+/// The steps to train on, or `None` for all: those whose target is known, and whose features hold no filled value.
+///
+/// A filled value lingers in the reservoirs, so a new washout follows it, unless that would cost over half the steps.
+fn usable_steps(
+    [inputs, targets]: [Series; 2],
+    feedback: bool,
+    washout: usize,
+    since_gap: &mut usize,
+) -> Option<Vec<bool>> {
+    if *since_gap > washout && !has_gaps(inputs) && !has_gaps(targets) {
+        return None;
+    }
+    let ages = Vec::from_iter((0..targets.ncols()).map(|step| {
+        let missing = [inputs, targets].map(|series| has_gaps(series.columns(step, 1)));
+        let age = if missing[0] { 0 } else { *since_gap };
+        *since_gap = if missing[1] && feedback { 0 } else { age.saturating_add(1) };
+        if missing[1] { 0 } else { age }
+    }));
+    let older = |least: usize| ages.iter().filter(|&&age| age >= least).count();
+    let least = if 2 * older(washout) >= older(1) { washout.max(1) } else { 1 };
+    Some(ages.iter().map(|&age| age >= least).collect())
 }

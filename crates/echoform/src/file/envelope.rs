@@ -9,11 +9,12 @@ use serde_json::Value;
 
 use super::atomic::write_atomically;
 use super::checksum::checksum;
+use super::migration;
 use super::names::Names;
 use crate::{Error, Result};
 
 const FORMAT: &str = "echoform";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// A model that has a kind of file.
 pub(crate) trait Stored: Sized {
@@ -97,10 +98,11 @@ pub(crate) fn load<M: Stored>(path: &Path) -> Result<M> {
 
 impl Envelope {
     pub fn of<M: Stored>(model: &M) -> Result<Self> {
-        let model = serde_json::to_value(model.to_file()?).expect("a file struct has only text for keys");
+        let model = serde_json::to_value(model.to_file()?)
+            .map_err(|_| Error::Unsupported("no file can hold this model"))?;
         let (kind, precision) = (M::KIND.into(), M::PRECISION.into());
         let header = Header { format: FORMAT.into(), version: VERSION, kind, precision, names: None };
-        Ok(Self { header, checksum: Some(checksum(&model)), model })
+        Ok(Self { header, checksum: Some(checksum(&model, VERSION)), model })
     }
 
     pub fn bytes(&self) -> Vec<u8> {
@@ -142,11 +144,14 @@ impl Envelope {
         (self.header.kind.as_str(), self.header.precision.as_str()) == (M::KIND, M::PRECISION)
     }
 
-    pub fn open<M: Stored>(self, path: &Path) -> Result<M> {
+    pub fn open<M: Stored>(mut self, path: &Path) -> Result<M> {
         if !self.holds::<M>() {
             return Err(self.not_of_kind(path, &format!("a {:?} model in {}", M::KIND, M::PRECISION)));
         }
-        let edited = self.checksum.is_some_and(|stored| stored != checksum(&self.model));
+        let edited = self.checksum.is_some_and(|stored| stored != checksum(&self.model, self.header.version));
+        if self.header.version == 1 {
+            migration::from_version_1(&mut self.model);
+        }
         let file = serde_json::from_value(self.model).map_err(|cause| refusal(path, cause))?;
         let model = M::from_file(file).map_err(|cause| refusal(path, cause))?;
         if edited {

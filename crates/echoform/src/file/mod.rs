@@ -6,9 +6,10 @@
 mod atomic;
 mod checksum;
 mod envelope;
+mod migration;
 mod model;
 mod names;
-mod parts;
+pub(crate) mod parts;
 
 pub use atomic::write_atomically;
 pub use envelope::{Header, header};

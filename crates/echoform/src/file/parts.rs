@@ -1,7 +1,7 @@
 //! The file structs of the parts that models share. Numbers are `f64`, which holds any `f32` exactly.
 
 use echoform_readout::Readout;
-use echoform_reservoir::{Activation, Dynamics, Packed, Reservoir};
+use echoform_reservoir::{Activation, Carry, Dynamics, Packed, Reservoir};
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +52,16 @@ pub(crate) struct ReservoirFile {
     substeps: usize,
     activation: Activation,
     squared_nodes: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    carry: Option<CarryFile>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum CarryFile {
+    Leaks(Vec<f64>),
+    Whole,
+    Mixed(MatrixFile),
 }
 
 impl ReservoirFile {
@@ -70,6 +80,12 @@ impl ReservoirFile {
             substeps,
             activation,
             squared_nodes,
+            carry: match reservoir.carry() {
+                Carry::Leaky => None,
+                Carry::Leaks(leaks) => Some(CarryFile::Leaks(leaks.clone())),
+                Carry::Whole => Some(CarryFile::Whole),
+                Carry::Mixed(matrix) => Some(CarryFile::Mixed(MatrixFile::new(&matrix.to_dense()))),
+            },
         }
     }
 
@@ -79,12 +95,14 @@ impl ReservoirFile {
         let entries = self.recurrent.iter().map(|&(row, column, weight)| (row, column, T::of(weight)));
         let recurrent = Packed::from_entries(bias.len(), bias.len(), entries)?;
         let input = Packed::from_dense(&self.input.restore()?)?;
-        Ok(Reservoir::new(
-            recurrent,
-            input,
-            &bias,
-            Dynamics { gain, leak, substeps, activation, squared_nodes },
-        )?)
+        let carry = match &self.carry {
+            None => Carry::Leaky,
+            Some(CarryFile::Leaks(leaks)) => Carry::Leaks(leaks.clone()),
+            Some(CarryFile::Whole) => Carry::Whole,
+            Some(CarryFile::Mixed(matrix)) => Carry::Mixed(Packed::from_dense(&matrix.restore()?)?.into()),
+        };
+        let dynamics = Dynamics { gain, leak, substeps, activation, squared_nodes };
+        Ok(Reservoir::new(recurrent, input, &bias, dynamics)?.with_carry(carry)?)
     }
 }
 
@@ -105,5 +123,21 @@ impl ReadoutFile {
 
     pub fn restore(&self) -> Result<Readout> {
         Ok(Readout::new(&self.weights.restore()?, self.intercept.clone().into())?)
+    }
+}
+
+/// A user's own reservoir inside a recipe.
+pub(crate) mod own_reservoir {
+    use echoform_reservoir::Reservoir;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+    use super::ReservoirFile;
+
+    pub fn serialize<S: Serializer>(reservoir: &Reservoir, serializer: S) -> Result<S::Ok, S::Error> {
+        ReservoirFile::new(reservoir).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Box<Reservoir>, D::Error> {
+        ReservoirFile::deserialize(deserializer)?.restore().map(Box::new).map_err(de::Error::custom)
     }
 }

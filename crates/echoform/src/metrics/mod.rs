@@ -19,8 +19,9 @@ pub use capacity::memory_capacity;
 pub use classes::{accuracy, confusion};
 use nalgebra::{DMatrix, DMatrixView, DVector};
 
-use crate::Result;
-use crate::error::{check_finite, check_size, require};
+use crate::error::{check_size, require};
+use crate::input::checked;
+use crate::{Result, Signal};
 
 /// What each channel's error is divided by.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -58,10 +59,7 @@ impl Normalisation<'_> {
 ///
 /// # Errors
 /// If the shapes differ, there are no values, or one is not finite.
-pub fn rmse<'a>(
-    predicted: impl Into<DMatrixView<'a, f64>>,
-    truth: impl Into<DMatrixView<'a, f64>>,
-) -> Result<f64> {
+pub fn rmse<'a>(predicted: impl Into<Signal<'a>>, truth: impl Into<Signal<'a>>) -> Result<f64> {
     Ok(root_mean_square(errors(predicted.into(), truth.into())?.as_slice()))
 }
 
@@ -69,10 +67,7 @@ pub fn rmse<'a>(
 ///
 /// # Errors
 /// As [`rmse`].
-pub fn mae<'a>(
-    predicted: impl Into<DMatrixView<'a, f64>>,
-    truth: impl Into<DMatrixView<'a, f64>>,
-) -> Result<f64> {
+pub fn mae<'a>(predicted: impl Into<Signal<'a>>, truth: impl Into<Signal<'a>>) -> Result<f64> {
     Ok(errors(predicted.into(), truth.into())?.abs().mean())
 }
 
@@ -81,8 +76,8 @@ pub fn mae<'a>(
 /// # Errors
 /// As [`rmse`], or if a divisor is not above 0, as for a constant truth.
 pub fn nrmse<'a>(
-    predicted: impl Into<DMatrixView<'a, f64>>,
-    truth: impl Into<DMatrixView<'a, f64>>,
+    predicted: impl Into<Signal<'a>>,
+    truth: impl Into<Signal<'a>>,
     normalisation: Normalisation,
 ) -> Result<f64> {
     Ok(root_mean_square(normalised_errors(predicted.into(), truth.into(), normalisation)?.as_slice()))
@@ -92,10 +87,7 @@ pub fn nrmse<'a>(
 ///
 /// # Errors
 /// As [`nrmse`].
-pub fn r_squared<'a>(
-    predicted: impl Into<DMatrixView<'a, f64>>,
-    truth: impl Into<DMatrixView<'a, f64>>,
-) -> Result<f64> {
+pub fn r_squared<'a>(predicted: impl Into<Signal<'a>>, truth: impl Into<Signal<'a>>) -> Result<f64> {
     Ok(1.0 - nrmse(predicted, truth, Normalisation::StandardDeviation)?.powi(2))
 }
 
@@ -104,12 +96,13 @@ pub fn r_squared<'a>(
 /// # Errors
 /// As [`rmse`], or if `training` is no longer than `season` or repeats exactly.
 pub fn mase<'a>(
-    predicted: impl Into<DMatrixView<'a, f64>>,
-    truth: impl Into<DMatrixView<'a, f64>>,
-    training: impl Into<DMatrixView<'a, f64>>,
+    predicted: impl Into<Signal<'a>>,
+    truth: impl Into<Signal<'a>>,
+    training: impl Into<Signal<'a>>,
     season: usize,
 ) -> Result<f64> {
-    let training = training.into();
+    let training = checked("the training value", training, None)?;
+    let training = training.view();
     let steps = training.ncols();
     require(
         (1..steps).contains(&season),
@@ -117,7 +110,6 @@ pub fn mase<'a>(
         season as f64,
         "at least 1 and below the training length",
     )?;
-    check_finite("the training value", training, 0)?;
     let naive =
         (training.columns_range(season..) - training.columns_range(..steps - season)).abs().column_mean();
     Ok(normalised_errors(predicted.into(), truth.into(), Normalisation::By(naive.as_slice()))?.abs().mean())
@@ -131,8 +123,8 @@ pub fn mase<'a>(
 /// # Errors
 /// As [`nrmse`], or unless `threshold` and `step` are finite and above 0.
 pub fn valid_time<'a>(
-    predicted: impl Into<DMatrixView<'a, f64>>,
-    truth: impl Into<DMatrixView<'a, f64>>,
+    predicted: impl Into<Signal<'a>>,
+    truth: impl Into<Signal<'a>>,
     normalisation: Normalisation,
     threshold: f64,
     step: f64,
@@ -148,22 +140,21 @@ fn check_positive(name: &'static str, value: f64) -> Result<()> {
     require(value > 0.0 && value.is_finite(), name, value, "finite and above 0")
 }
 
-fn errors(predicted: DMatrixView<f64>, truth: DMatrixView<f64>) -> Result<DMatrix<f64>> {
+fn errors(predicted: Signal, truth: Signal) -> Result<DMatrix<f64>> {
+    let (predicted, truth) =
+        (checked("the prediction", predicted, None)?, checked("the truth", truth, None)?);
+    let (predicted, truth) = (predicted.view(), truth.view());
     check_size("the prediction's number of channels (rows)", truth.nrows(), predicted.nrows())?;
     check_size("the prediction's number of steps (columns)", truth.ncols(), predicted.ncols())?;
     require(!truth.is_empty(), "the number of values", 0.0, "at least 1")?;
-    check_finite("the prediction", predicted, 0)?;
-    check_finite("the truth", truth, 0)?;
     Ok(predicted - truth)
 }
 
-fn normalised_errors(
-    predicted: DMatrixView<f64>,
-    truth: DMatrixView<f64>,
-    normalisation: Normalisation,
-) -> Result<DMatrix<f64>> {
+fn normalised_errors(predicted: Signal, truth: Signal, normalisation: Normalisation) -> Result<DMatrix<f64>> {
     let mut errors = errors(predicted, truth)?;
-    for (mut channel, &divisor) in errors.row_iter_mut().zip(&normalisation.divisors(truth)?) {
+    for (mut channel, &divisor) in
+        errors.row_iter_mut().zip(&normalisation.divisors(truth.oriented(None).columns().view())?)
+    {
         check_positive("a channel's spread, by which its error is divided,", divisor)?;
         channel /= divisor;
     }

@@ -21,7 +21,7 @@ impl<T: Real> StreamClassifier<T> {
     ///
     /// # Errors
     /// If the symbols have the wrong number of rows or are not finite, or the state overflows.
-    pub fn predict<'a>(&self, symbols: impl Into<DMatrixView<'a, T>>) -> Result<Vec<usize>> {
+    pub fn predict<'a>(&self, symbols: impl Into<crate::Signal<'a, T>>) -> Result<Vec<usize>> {
         Ok(self.scores(symbols)?.as_slice().chunks_exact(self.readout.outputs()).map(decide).collect())
     }
 
@@ -29,7 +29,7 @@ impl<T: Real> StreamClassifier<T> {
     ///
     /// # Errors
     /// As [`predict`](Self::predict).
-    pub fn scores<'a>(&self, symbols: impl Into<DMatrixView<'a, T>>) -> Result<DMatrix<T>> {
+    pub fn scores<'a>(&self, symbols: impl Into<crate::Signal<'a, T>>) -> Result<DMatrix<T>> {
         let words = self.encoder.input.words(symbols)?;
         let mut outputs = DMatrix::zeros(self.readout.outputs(), words.ncols());
         encode(&[&self.encoder], &words, words.ncols(), |_, first, features| {

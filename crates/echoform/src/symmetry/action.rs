@@ -1,10 +1,10 @@
 use std::fmt;
 
-use nalgebra::{DMatrix, DMatrixView};
+use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{check_size, require};
-use crate::{Error, Result};
+use crate::{Error, Result, Signal};
 
 const MAX_CHANNELS: usize = 100_000;
 
@@ -114,8 +114,9 @@ impl Action {
     ///
     /// # Errors
     /// If it has the wrong number of rows.
-    pub fn apply<'a>(&self, series: impl Into<DMatrixView<'a, f64>>) -> Result<DMatrix<f64>> {
-        let series = series.into();
+    pub fn apply<'a>(&self, series: impl Into<Signal<'a>>) -> Result<DMatrix<f64>> {
+        let series = series.into().oriented(Some(self.channels())).columns();
+        let series = series.view();
         check_size("the number of channels (rows)", self.channels(), series.nrows())?;
         Ok(DMatrix::from_fn(series.nrows(), series.ncols(), |channel, step| {
             self.image(channel, |source| series[(source, step)])

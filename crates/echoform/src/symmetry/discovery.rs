@@ -4,9 +4,11 @@ use nalgebra::{DMatrix, DMatrixView};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Action;
-use crate::error::{check_finite, check_length, check_size, require};
-use crate::{Error, Esn, EsnSpec, Result};
+use super::action::Action;
+use super::group::Symmetry;
+use crate::error::{check_length, check_size, require};
+use crate::input::checked;
+use crate::{Error, Esn, EsnSpec, Result, Signal};
 
 const MIN_STEPS: usize = 100;
 
@@ -122,10 +124,11 @@ impl Discovery {
     /// If the series has 100 steps or fewer or is not finite, or a candidate does not fit its channels.
     pub fn of_series<'a>(
         &self,
-        series: impl Into<DMatrixView<'a, f64>>,
+        series: impl Into<Signal<'a>>,
         candidates: impl IntoIterator<Item = Action>,
     ) -> Result<Vec<Verdict>> {
-        let series = series.into();
+        let series = checked("the value", series, None)?;
+        let series = series.view();
         check_length("the series", MIN_STEPS + 1, series.ncols())?;
         let (now, next) = (series.columns(0, series.ncols() - 1), series.columns(1, series.ncols() - 1));
         // With the change as the target, the naive guess is the last value.
@@ -139,11 +142,12 @@ impl Discovery {
     /// As [`of_series`](Self::of_series).
     pub fn of_mapping<'a>(
         &self,
-        inputs: impl Into<DMatrixView<'a, f64>>,
-        targets: impl Into<DMatrixView<'a, f64>>,
+        inputs: impl Into<Signal<'a>>,
+        targets: impl Into<Signal<'a>>,
         candidates: impl IntoIterator<Item = (Action, Action)>,
     ) -> Result<Vec<Verdict>> {
-        self.judge(inputs.into(), targets.into(), candidates.into_iter().collect())
+        let (inputs, targets) = (checked("the input", inputs, None)?, checked("the target", targets, None)?);
+        self.judge(inputs.view(), targets.view(), candidates.into_iter().collect())
     }
 
     fn judge(
@@ -155,8 +159,6 @@ impl Discovery {
         let steps = inputs.ncols();
         check_size("the number of target steps (columns)", steps, targets.ncols())?;
         check_length("the series", MIN_STEPS, steps)?;
-        check_finite("the input", inputs, 0)?;
-        check_finite("the target", targets, 0)?;
         let split = 2 * steps / 3;
         let spec = EsnSpec { symmetry: None, feedback: false, ..self.spec.clone() };
         let model = spec.fit_regressor(inputs.columns(0, split), targets.columns(0, split))?;
@@ -191,4 +193,19 @@ impl Discovery {
 fn typical_sizes(values: DMatrix<f64>) -> Vec<f64> {
     let median = |mut sizes: Vec<f64>| *sizes.select_nth_unstable_by(values.ncols() / 2, f64::total_cmp).1;
     values.abs().row_iter().flat_map(|row| [median(row.iter().copied().collect()), row.mean()]).collect()
+}
+
+impl Symmetry {
+    /// The group of the candidates that hold, if any does. The best are taken first, and none that contradicts
+    /// those or would make the group too large.
+    pub fn from_verdicts(verdicts: &[Verdict]) -> Option<Self> {
+        let mut holding: Vec<_> = verdicts.iter().filter(|verdict| verdict.holds).collect();
+        holding.sort_by(|one, other| one.ratio.total_cmp(&other.ratio));
+        holding.into_iter().fold(None, |group: Option<Self>, Verdict { input, output, .. }| {
+            let (known, order) =
+                group.as_ref().map_or((&[][..], 1), |group| (group.generators(), group.order()));
+            let larger = Self::new(known.iter().cloned().chain([(input.clone(), output.clone())]));
+            larger.ok().filter(|larger| larger.order() > order).or(group)
+        })
+    }
 }

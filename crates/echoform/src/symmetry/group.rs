@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 
-use echoform_readout::MAX_COPIES;
+use echoform_readout::MAX_TERMS;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Verdict};
+use super::action::Action;
 use crate::error::{check_size, require};
 use crate::{Error, Result};
 
@@ -45,7 +45,7 @@ impl Symmetry {
                 let at = *known.entry(input.clone()).or_insert(elements.len());
                 if at == elements.len() {
                     require(
-                        at < MAX_COPIES,
+                        at < MAX_TERMS,
                         "the group's number of elements",
                         at as f64 + 1.0,
                         "at most 256",
@@ -68,19 +68,6 @@ impl Symmetry {
         Self::new(generators.into_iter().map(|action| (action.clone(), action)))
     }
 
-    /// The group of the candidates that hold, if any does. The best are taken first, and none that contradicts
-    /// those or would make the group too large.
-    pub fn from_verdicts(verdicts: &[Verdict]) -> Option<Self> {
-        let mut holding: Vec<_> = verdicts.iter().filter(|verdict| verdict.holds).collect();
-        holding.sort_by(|one, other| one.ratio.total_cmp(&other.ratio));
-        holding.into_iter().fold(None, |group: Option<Self>, Verdict { input, output, .. }| {
-            let (known, order) =
-                group.as_ref().map_or((&[][..], 1), |group| (group.generators(), group.order()));
-            let larger = Self::new(known.iter().cloned().chain([(input.clone(), output.clone())]));
-            larger.ok().filter(|larger| larger.order() > order).or(group)
-        })
-    }
-
     /// The pairs of actions that it was made from.
     pub fn generators(&self) -> &[(Action, Action)] {
         &self.generators
@@ -96,7 +83,7 @@ impl Symmetry {
         &self.elements
     }
 
-    /// How each element acts on the `channels` that a pipeline hears: its inputs, and then any fed-back outputs.
+    /// How each element acts on the `channels` of a pipeline: its inputs, and then any fed-back outputs.
     pub(crate) fn heard(&self, channels: usize, feedback: bool) -> Result<Vec<Action>> {
         let fed_back = if feedback { self.elements[0].1.channels() } else { 0 };
         // A forecaster has no inputs of its own, so its declared inputs are the fed-back outputs.
@@ -112,10 +99,10 @@ impl Symmetry {
                 "a forecaster's symmetry must act on outputs as on inputs; see `Symmetry::of_series`",
             ));
         }
-        let heard = |(input, output): &(Action, Action)| {
+        let action = |(input, output): &(Action, Action)| {
             if feedback && !forecaster { input.beside(output) } else { input.clone() }
         };
-        Ok(self.elements.iter().map(heard).collect())
+        Ok(self.elements.iter().map(action).collect())
     }
 
     /// How each element acts on `outputs` channels.

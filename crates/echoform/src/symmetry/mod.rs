@@ -19,12 +19,11 @@
 //! `y(u) = Σ_g g⁻¹·W·φ(g·u)`. That commutes with the group for any reservoir, biased or not. Outputs that
 //! the group permutes share one row of `W`, as in a convolution, so training costs no more features.
 
-mod action;
+pub(crate) mod action;
 mod discovery;
-mod group;
-mod sectors;
+pub(crate) mod group;
+pub(crate) mod sectors;
 
 pub use action::Action;
 pub use discovery::{Discovery, Verdict};
 pub use group::Symmetry;
-pub(crate) use sectors::Sectors;

@@ -8,7 +8,7 @@
 use echoform_readout::Readout;
 use nalgebra::{DMatrix, DMatrixView, DVector};
 
-use super::Action;
+use super::action::Action;
 use crate::Result;
 
 /// The regressions of one model.
@@ -76,7 +76,7 @@ impl Sectors {
                 }
             }
         }
-        Ok(Readout::new(&weights, intercept)?.over_copies(copies, width)?)
+        Ok(Readout::new(&weights, intercept)?.summed_by_size(copies, width)?)
     }
 }
 

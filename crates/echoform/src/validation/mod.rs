@@ -1,5 +1,8 @@
-//! Judging a model on data that it was not trained on.
+//! Judging a model on data that it was not trained on: series from rolling origins, and classes in folds.
 
+pub(crate) mod closed_loop;
+pub(crate) mod folds;
 mod origins;
+pub(crate) mod series;
 
 pub(crate) use origins::{rolling_origins, try_each};

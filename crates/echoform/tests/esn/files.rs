@@ -1,5 +1,6 @@
 use std::path::Path;
 
+use echoform::file::{Model, NamedModel, Names};
 use echoform::readout::Rls;
 use echoform::reservoir::ReservoirSpec;
 use echoform::{Classifier, Esn, EsnSpec, Forecaster, Learner, Regressor};
@@ -61,7 +62,7 @@ fn read(path: &Path) -> Value {
 fn a_truncated_edited_or_newer_file_gets_a_clear_error() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.json");
-    let model = Esn::spec(5).fit_forecaster(&waves(100)).unwrap();
+    let model = Esn::spec(5).choose(false).fit_forecaster(&waves(100)).unwrap();
     model.save_with_state(&path, &model.state()).unwrap();
     assert!(message(Regressor::load(&path)).contains("a \"forecaster\" model"));
     let saved = read(&path);
@@ -71,12 +72,13 @@ fn a_truncated_edited_or_newer_file_gets_a_clear_error() {
     };
     assert!(refusal(&saved.to_string()[..500]).contains("truncated"));
     let edits = [
-        ("/version", json!(2), "version is 2"),
+        ("/version", json!(3), "version is 3"),
         ("/model/readout/intercept/0", json!(0.5), "changed after it was saved"),
-        ("/model/pipeline/reservoirs/0/leak", json!(2.5), "leak is 2.5"),
+        ("/model/pipeline/blocks/0/block/reservoir/leak", json!(2.5), "leak is 2.5"),
         ("/model/pipeline/scaling/scale/1", json!(0), "scale is 0"),
-        ("/model/pipeline/delays/degree", json!(2), "number of features"),
-        ("/model/pipeline/delays/taps", json!(u64::MAX), "taps"),
+        ("/model/pipeline/blocks/1/block/delays/degree", json!(2), "number of features"),
+        ("/model/pipeline/blocks/1/block/delays/taps", json!(u64::MAX), "taps"),
+        ("/model/pipeline/blocks/0/source", json!({ "start": 0, "end": 2 }), "earlier features"),
         ("/model/pipeline/rest", json!([0]), "state of rest"),
         ("/model/feedback", json!(false), "beside its feedback"),
         ("/model/reach", json!([1]), "reach"),
@@ -118,43 +120,39 @@ fn affine(matrix: &Value, shift: &Value, vector: &[f64]) -> Vec<f64> {
         .collect()
 }
 
-/// One step of a pipeline, written from docs/model-files.md alone. `memory` is laid out like `rest`.
-fn documented_features(pipeline: &Value, memory: &mut [f64], input: &[f64]) -> Vec<f64> {
-    let real = |value: &Value| value.as_f64().unwrap();
-    let (offset, scale) = (numbers(&pipeline["scaling"]["offset"]), numbers(&pipeline["scaling"]["scale"]));
-    let scaled: Vec<f64> = (0..input.len()).map(|at| (input[at] - offset[at]) / scale[at]).collect();
-    let (mut heard, mut features) = (scaled.clone(), Vec::new());
-    for reservoir in pipeline["reservoirs"].as_array().unwrap() {
-        let drive = affine(&reservoir["input"], &reservoir["bias"], &heard);
-        let (nodes, leak) = (&mut memory[features.len()..][..drive.len()], real(&reservoir["leak"]));
-        for _ in 0..real(&reservoir["substeps"]) as usize {
-            let mut sums = drive.clone();
-            for entry in reservoir["recurrent"].as_array().unwrap().iter().map(numbers) {
-                sums[entry[0] as usize] += real(&reservoir["gain"]) * entry[2] * nodes[entry[1] as usize];
-            }
-            for (node, sum) in nodes.iter_mut().zip(sums) {
-                let activated = match reservoir["activation"].as_str().unwrap() {
-                    "tanh" => sum.tanh(),
-                    "relu" => sum.max(0.0),
-                    _ => 1.0 / (1.0 + (-sum).exp()),
-                };
-                *node = (1.0 - leak) * *node + leak * activated;
-            }
+fn real(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+fn documented_reservoir(reservoir: &Value, nodes: &mut [f64], input: &[f64]) -> Vec<f64> {
+    let (drive, carry) = (affine(&reservoir["input"], &reservoir["bias"], input), &reservoir["carry"]);
+    for _ in 0..real(&reservoir["substeps"]) as usize {
+        let mut sums = drive.clone();
+        for entry in reservoir["recurrent"].as_array().unwrap().iter().map(numbers) {
+            sums[entry[0] as usize] += real(&reservoir["gain"]) * entry[2] * nodes[entry[1] as usize];
         }
-        let squared = (real(&pipeline["squared_fraction"]) * nodes.len() as f64) as usize;
-        features.extend(
-            nodes.iter().enumerate().map(|(at, node)| if at < squared { node * node } else { *node }),
-        );
-        heard = nodes.to_vec();
+        let carried =
+            carry.get("mixed").map_or(nodes.to_vec(), |mix| affine(mix, &json!(vec![0; nodes.len()]), nodes));
+        for (at, sum) in sums.into_iter().enumerate() {
+            let activated = match reservoir["activation"].as_str().unwrap() {
+                "tanh" => sum.tanh(),
+                "relu" => sum.max(0.0),
+                "identity" => sum,
+                _ => 1.0 / (1.0 + (-sum).exp()),
+            };
+            let leak = real(carry.get("leaks").map_or(&reservoir["leak"], |leaks| &leaks[at]));
+            nodes[at] = (1.0 - leak) * carried[at] + leak * activated;
+        }
     }
-    let [taps, stride, degree] =
-        ["taps", "stride", "degree"].map(|key| real(&pipeline["delays"][key]) as usize);
-    let history = &mut memory[features.len()..];
-    let recent = [&scaled[..], history].concat();
+    nodes.to_vec()
+}
+
+fn documented_delays([taps, stride, degree]: [usize; 3], history: &mut [f64], input: &[f64]) -> Vec<f64> {
+    let recent = [input, history].concat();
     history.copy_from_slice(&recent[..history.len()]);
     let tapped: Vec<f64> = recent.chunks(input.len()).step_by(stride).take(taps).flatten().copied().collect();
     // Each product, with the position of its last factor.
-    let mut products = vec![(1.0, 0)];
+    let (mut products, mut features) = (vec![(1.0, 0)], Vec::new());
     for _ in 0..degree {
         let longer = |&(product, last): &(f64, usize)| {
             (last..).zip(&tapped[last..]).map(move |(at, x)| (product * x, at))
@@ -163,6 +161,55 @@ fn documented_features(pipeline: &Value, memory: &mut [f64], input: &[f64]) -> V
         features.extend(products.iter().map(|product| product.0));
     }
     features
+}
+
+/// One step of a pipeline, written from docs/model-files.md alone. `states` is laid out like `rest`.
+fn documented_features(pipeline: &Value, mut states: &mut [f64], input: &[f64]) -> Vec<f64> {
+    let (offset, scale) = (numbers(&pipeline["scaling"]["offset"]), numbers(&pipeline["scaling"]["scale"]));
+    let scaled: Vec<f64> = (0..input.len()).map(|at| (input[at] - offset[at]) / scale[at]).collect();
+    let (mut values, mut features) = (Vec::new(), Vec::new());
+    for placed in pipeline["blocks"].as_array().unwrap() {
+        let (block, source) = (&placed["block"], &placed["source"]);
+        let edge = |key: &str| real(&source[key]) as usize;
+        let input = if source.is_null() { &scaled } else { &values[edge("start")..edge("end")] };
+        let own = if let Some(reservoir) = block.get("reservoir") {
+            let nodes = states.split_off_mut(..numbers(&reservoir["bias"]).len()).unwrap();
+            documented_reservoir(reservoir, nodes, input)
+        } else {
+            let delays = ["taps", "stride", "degree"].map(|key| real(&block["delays"][key]) as usize);
+            let history =
+                states.split_off_mut(..delays[0].saturating_sub(1) * delays[1] * input.len()).unwrap();
+            documented_delays(delays, history, input)
+        };
+        let power = |at: usize| if at < real(&placed["squared"]) as usize { 2 } else { 1 };
+        features
+            .extend(own.iter().enumerate().map(|(at, value)| real(&placed["gain"]) * value.powi(power(at))));
+        values.extend(own);
+    }
+    features
+}
+
+#[test]
+fn a_file_opens_as_editors_and_jq_leave_it_whatever_its_recipe_holds() {
+    let model = Esn::spec(5).seed(u64::MAX).fit_forecaster(&waves(100)).unwrap();
+    let mut bytes = Vec::new();
+    NamedModel::new(model.clone(), Names::new(["a", "b"], ["a", "b"])).write(&mut bytes).unwrap();
+    let text = String::from_utf8(bytes).unwrap();
+    let variants: [Vec<u8>; 4] = [
+        format!("\u{feff}{text}").into(),
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        text.replace(&u64::MAX.to_string(), "18446744073709552000").into(),
+        text.replace("\"layers\":", "\"noise\":-1,\"from_the_future\":").into(),
+    ];
+    for bytes in variants {
+        assert_ne!(bytes, text.as_bytes());
+        let NamedModel { model: Model::Forecaster(loaded), names } = NamedModel::read(&bytes[..]).unwrap()
+        else {
+            panic!()
+        };
+        assert_eq!(loaded.forecast(&waves(100), 5).unwrap(), model.forecast(&waves(100), 5).unwrap());
+        assert_eq!((loaded.spec().readout, names.inputs.len()), (model.spec().readout, 2));
+    }
 }
 
 #[test]

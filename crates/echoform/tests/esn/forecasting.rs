@@ -78,11 +78,15 @@ fn polynomial_features_recover_the_henon_map() {
 fn divergence_is_reported_at_its_first_step() {
     let growth = DMatrix::from_fn(1, 60, |_, step| 1.1_f64.powi(step as i32));
     let model = Esn::next_generation(1, 1).delays(Delays::PRESENT).fit_forecaster(&growth).unwrap();
-    let Err(Error::Diverged { step, channel: 0, value }) = model.forecast(&growth, 10_000) else { panic!() };
+    let Err(Error::Diverged { step, channel: 0, value, valid }) = model.forecast(&growth, 10_000) else {
+        panic!()
+    };
     assert!((value / 1.1_f64.powi(60 + step as i32) - 1.0).abs() < 1e-9 && (10..20).contains(&step));
-    assert!(model.forecast(&growth, step).is_ok());
+    assert_eq!(model.forecast(&growth, step).unwrap(), valid);
     let many = model.forecast_many([growth.columns(0, 60), growth.columns(0, 5)], 30).unwrap();
-    assert!(matches!(many[0], Err(Error::Diverged { step: same, .. }) if same == step) && many[1].is_ok());
+    assert!(
+        matches!(&many[0], Err(Error::Diverged { valid: same, .. }) if *same == valid) && many[1].is_ok()
+    );
 }
 
 #[test]

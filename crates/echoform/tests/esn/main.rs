@@ -4,16 +4,18 @@ mod classifying;
 mod files;
 mod fitting;
 mod forecasting;
+mod gaps;
 mod lengths;
 mod memory;
 mod online;
+mod parts;
 mod refusals;
 mod reproducing;
 mod tuning;
 
-use echoform::esn::Scale;
+use echoform::esn::{Layer, Scale};
 use echoform::readout::Delays;
-use echoform::reservoir::{Activation, Distribution, ReservoirSpec, Topology, random};
+use echoform::reservoir::{Activation, Distribution, Legendre, ReservoirSpec, Topology, Variant, random};
 use echoform::{Esn, EsnSpec};
 use nalgebra::DMatrix;
 
@@ -66,6 +68,11 @@ fn recipes() -> Vec<EsnSpec> {
             .delays(Delays { taps: 3, stride: 2, degree: 2 })
             .penalty(1e-3),
         Esn::next_generation(4, 3).scale(Scale::Uncentred).penalty(1e-3),
+        EsnSpec::new(Legendre { order: 3, window: 6.0 })
+            .beside(Layer::from(Delays { taps: 2, stride: 1, degree: 1 }).penalised(0.01))
+            .beside(ReservoirSpec::new(6).leak(0.8).variant(Variant::Es2n))
+            .stack(ReservoirSpec::new(9).variant(Variant::SpreadLeaks { spread: 3.0 }))
+            .penalty(1e-3),
     ]
 }
 

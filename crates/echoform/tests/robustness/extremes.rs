@@ -1,6 +1,9 @@
-//! Every call gives an error or finite numbers, whatever it is given.
+//! Every call gives an error or finite numbers, whatever it is given; and numbers often enough to mean it.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::ControlFlow;
+use std::panic::Location;
 
 use echoform::esn::{Scale, Scaling};
 use echoform::metrics::{self, Normalisation};
@@ -81,10 +84,36 @@ prop_compose! {
     }
 }
 
+thread_local! {
+    /// How often each check has seen a success.
+    static SUCCESSES: RefCell<HashMap<&'static Location<'static>, usize>> = RefCell::default();
+}
+
 #[track_caller]
 fn sound(outcome: Result<DMatrix<f64>>) {
     assert!(outcome.iter().flatten().all(|value| value.is_finite()), "{outcome:?}");
+    let check = Location::caller();
+    SUCCESSES.with_borrow_mut(|counts| *counts.entry(check).or_default() += usize::from(outcome.is_ok()));
 }
+
+/// Runs each property, all of whose so many checks must see so many successes.
+macro_rules! with_successes {
+    ($($property:ident: $checks:literal x $least:literal),*) => {
+        mod succeeding {$(
+            #[test]
+            fn $property() {
+                super::$property();
+                let counts = super::SUCCESSES.take();
+                assert!(counts.len() == $checks && counts.values().all(|&count| count >= $least), "{counts:?}");
+            }
+        )*}
+    };
+}
+
+with_successes!(
+    regressors: 3 x 100, forecasters: 3 x 100, classifiers: 2 x 100, learners: 3 x 50, streams: 2 x 100,
+    readouts: 4 x 100, scores: 1 x 1000, real_series: 1 x 15, discovery: 2 x 15, stream_searches: 1 x 10
+);
 
 fn row(values: &[f64]) -> DMatrix<f64> {
     DMatrix::from_row_slice(1, values.len(), values)
@@ -93,7 +122,6 @@ fn row(values: &[f64]) -> DMatrix<f64> {
 proptest! {
     #![proptest_config(crate::seeded(1500))]
 
-    #[test]
     fn regressors(spec in spec(), inputs in matrix(2, 60), targets in matrix(2, 60), later in matrix(2, 20)) {
         sound(spec.build(Scaling::identity(2)?).and_then(|esn| esn.transform(&later)));
         if let Ok(model) = spec.fit_regressor(&inputs, &targets) {
@@ -102,7 +130,6 @@ proptest! {
         }
     }
 
-    #[test]
     fn forecasters(spec in spec(), series in matrix(2, 60), later in matrix(2, 20), horizon in count(9), origin in count(15)) {
         if let Ok(model) = spec.fit_forecaster(&series) {
             sound(model.forecast(&later, horizon));
@@ -111,7 +138,6 @@ proptest! {
         }
     }
 
-    #[test]
     fn classifiers(spec in spec(), one in matrix(2, 9), other in matrix(2, 20), label in count(1), later in matrix(2, 5)) {
         if let Ok(model) = spec.feedback(false).fit_classifier([&one, &other, &one], &[0, label, 0]) {
             sound(model.scores([&later]));
@@ -122,7 +148,6 @@ proptest! {
         }
     }
 
-    #[test]
     fn learners(
         spec in spec(), (offset, scale, forgetting, penalty) in (real(0.0), real(1.0), real(0.9), real(1e-6)),
         inputs in matrix(2, 30), targets in matrix(2, 30), channels in count(2),
@@ -136,7 +161,6 @@ proptest! {
         }
     }
 
-    #[test]
     fn streams(
         (layer, readout) in (reservoir(), separator()), (taps, reset, saved) in (count(2), any::<bool>(), count(2)),
         (start, length, squared, relative) in (real(0.1), real(0.6), real(0.5), real(1e-9)),
@@ -151,7 +175,6 @@ proptest! {
         }
     }
 
-    #[test]
     fn readouts(
         features in matrix(3, 12), targets in matrix(1, 12), later in matrix(3, 4), (width, classes) in (count(3), count(2)),
         (penalty, forgetting, intercept) in (real(1e-3), real(0.9), any::<bool>()), readout in separator(),
@@ -177,7 +200,6 @@ proptest! {
         sound(Pooling::Segments(segments).apply(&later).map(|pooled| row(pooled.as_slice())).map_err(Into::into));
     }
 
-    #[test]
     fn scores(predicted in matrix(2, 9), truth in matrix(2, 9), season in count(2), by in real(1.0), step in real(0.1)) {
         let mut scores = vec![
             metrics::rmse(&predicted, &truth),
@@ -193,6 +215,7 @@ proptest! {
         }
         // An error beyond the range of `f64` is rightly infinite.
         prop_assert!(scores.iter().flatten().all(|score| !score.is_nan()), "{scores:?}");
+        scores.into_iter().for_each(|score| sound(score.map(|score| row(&[score.atan()]))));
         prop_assert!(metrics::confusion(&[season], &[1], season).is_err());
     }
 
@@ -209,7 +232,6 @@ proptest! {
 proptest! {
     #![proptest_config(crate::seeded(150))]
 
-    #[test]
     fn real_series(
         (horizon, season, nodes, budget) in (count(3), option::of(count(4)), count(5), count(2)),
         symmetry in flip(), series in matrix(2, 50), later in matrix(2, 30), (ahead, level) in (count(5), real(0.9)),
@@ -223,16 +245,15 @@ proptest! {
         }
     }
 
-    #[test]
     fn discovery(spec in spec(), series in matrix(2, 120), layer in reservoir(), (delays, steps) in (count(3), count(40))) {
         let verdicts = Discovery::default().spec(spec).of_series(&series, Discovery::candidates(2)?);
         prop_assert!(verdicts.iter().flatten().all(|found| !found.ratio.is_nan() && !found.limit.is_nan()));
+        sound(verdicts.map(|found| row(&[found[0].limit.atan()])));
         if let Ok(reservoir) = layer.build(1) {
             sound(metrics::memory_capacity(&reservoir, delays, steps, 0).map(|recall| row(&recall)));
         }
     }
 
-    #[test]
     fn stream_searches(
         (nodes, taps, budget, batch, initial) in (count(3), count(2), 0..4_usize, count(2), count(2)),
         (margin, perturbation, low, high) in (real(0.5), real(1e-9), real(0.1), real(2.0)), symbols in matrix(1, 12),

@@ -2,6 +2,7 @@
 
 mod factor;
 
+use echoform_linalg::Signal;
 use echoform_linalg::simd::{Line, flatten, flatten_mut};
 use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
@@ -159,11 +160,12 @@ impl RlsLearner {
     /// prediction overflows, which takes a damaged snapshot.
     pub fn learn_series<'a>(
         &mut self,
-        features: impl Into<DMatrixView<'a, f64>>,
-        targets: impl Into<DMatrixView<'a, f64>>,
+        features: impl Into<Signal<'a>>,
+        targets: impl Into<Signal<'a>>,
         predictions: &mut [f64],
     ) -> Result<()> {
-        let (features, targets) = (features.into(), targets.into());
+        let (features, targets) = (features.into().columns(), targets.into().columns());
+        let (features, targets) = (features.view(), targets.view());
         check_size("the number of target columns", features.ncols(), targets.ncols())?;
         check_size("the number of predictions", targets.len(), predictions.len())?;
         check_size("the number of features (rows)", self.features, features.nrows())?;

@@ -76,3 +76,29 @@ fn a_damaged_snapshot_gives_no_infinite_prediction() {
     let mut online = Rls::default().resume(1, 1, &snapshot).unwrap();
     assert!(online.learn(&[1.0], &[1.0], &mut [0.0]).is_err());
 }
+
+#[test]
+fn least_mean_squares_matches_reservoirpy_and_refuses_a_rate_that_diverges() {
+    let mut online = echoform_readout::Lms::new(0.05).learner(3, 2).unwrap();
+    for time in (0..50).map(f64::from) {
+        let features = [1.0, 2.0, 3.0].map(|rate| (rate * time).sin());
+        online.learn(&features, &[time.cos(), features[0] - features[2] + 1.0], &mut [0.0; 2]).unwrap();
+    }
+    assert!(
+        online
+            .learn(&[10.0; 3], &[0.0; 2], &mut [0.0; 2])
+            .unwrap_err()
+            .to_string()
+            .starts_with("rate is 0.05")
+    );
+    // From ReservoirPy 0.4.3's LMS.
+    let weights = nalgebra::dmatrix![
+        -0.024130771869994815, -0.005283320006530449, 0.026247442625618476;
+        0.7527496520680556, 0.01652432673940725, -0.7107184125569752
+    ];
+    let readout = online.readout().unwrap();
+    assert!((readout.weights() - weights).amax() < 1e-14);
+    assert!(
+        (readout.intercept() - nalgebra::dvector![-0.03574887957064761, 0.9186580216382629]).amax() < 1e-14
+    );
+}

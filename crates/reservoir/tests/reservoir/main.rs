@@ -4,6 +4,7 @@ mod building;
 mod extremes;
 mod reference;
 mod running;
+mod variants;
 
 use echoform_reservoir::{Distribution, Real, random};
 use nalgebra::DMatrix;

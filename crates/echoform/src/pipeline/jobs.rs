@@ -4,13 +4,14 @@ use echoform_linalg::simd::Line;
 use echoform_readout::Readout;
 use nalgebra::DMatrix;
 
-use super::lanes::{Lanes, block_steps, in_groups};
-use super::{Esn, Series};
-use crate::Result;
+use super::lanes::{Lanes, chunk_steps, in_groups};
+use super::network::Esn;
+use crate::error::Result;
+use crate::input::Series;
 
 /// One run of a trained model. Any pipeline input that `given` lacks is the model's last output.
-pub(super) struct Job<'a> {
-    /// The [values](super::EsnState::values) of the state to start from.
+pub(crate) struct Job<'a> {
+    /// The [values](super::state::EsnState::values) of the state to start from.
     pub start: &'a [f64],
     pub given: Series<'a>,
     /// The steps before the outputs are kept.
@@ -29,17 +30,35 @@ impl Job<'_> {
     }
 }
 
-/// The recorded outputs of each job, unchecked.
-pub(super) fn run_jobs(esn: &Esn, readout: &Readout, jobs: &[Job]) -> Result<Vec<DMatrix<f64>>> {
-    in_groups(esn, jobs, Job::steps, |lanes, group| run_group(lanes, readout, group))
+/// Cuts a finite output off at its limits.
+#[inline]
+pub(crate) fn saturate(output: &mut f64, [low, high]: [f64; 2]) {
+    if output.is_finite() {
+        *output = output.max(low).min(high);
+    }
 }
 
-fn run_group(lanes: &mut Lanes, readout: &Readout, jobs: &[&Job]) -> Result<Vec<DMatrix<f64>>> {
+/// The recorded outputs of each job, unchecked, but within any `limits`.
+pub(crate) fn run_jobs(
+    esn: &Esn,
+    readout: &Readout,
+    limits: &[[f64; 2]],
+    jobs: &[Job],
+) -> Result<Vec<DMatrix<f64>>> {
+    in_groups(esn, jobs, Job::steps, |lanes, group| run_group(lanes, readout, limits, group))
+}
+
+fn run_group(
+    lanes: &mut Lanes,
+    readout: &Readout,
+    limits: &[[f64; 2]],
+    jobs: &[&Job],
+) -> Result<Vec<DMatrix<f64>>> {
     let (inputs, outputs, steps) = (lanes.esn.inputs(), readout.outputs(), jobs[0].steps());
-    let block = block_steps(inputs.max(outputs)).min(steps).max(1);
-    // The outputs of the step before a block, and then those of the block.
-    let mut latest = vec![Line::zero(); (block + 1) * outputs];
-    for (at, line) in lanes.memory().chain(&mut latest[..outputs]).enumerate() {
+    let chunk = chunk_steps(inputs.max(outputs)).min(steps).max(1);
+    // The outputs of the step before a chunk, and then those of the chunk.
+    let mut latest = vec![Line::zero(); (chunk + 1) * outputs];
+    for (at, line) in lanes.states().chain(&mut latest[..outputs]).enumerate() {
         line.iter_mut().zip(jobs).for_each(|(value, job)| *value = job.start[at]);
     }
     let closed = jobs.iter().map(|job| job.first_fed(inputs)..job.steps()).filter(|fed| !fed.is_empty());
@@ -47,8 +66,8 @@ fn run_group(lanes: &mut Lanes, readout: &Readout, jobs: &[&Job]) -> Result<Vec<
     // While every input is given and no output is kept, the readout has nothing to do.
     let first_read = jobs.iter().map(|job| job.unrecorded).fold(first_fed.saturating_sub(1), usize::min);
     let mut records: Vec<_> = jobs.iter().map(|job| DMatrix::zeros(outputs, job.recorded)).collect();
-    for first in (0..steps).step_by(block) {
-        let end = steps.min(first + block);
+    for first in (0..steps).step_by(chunk) {
+        let end = steps.min(first + chunk);
         lanes.load(jobs.iter().map(|job| job.given), first..end);
         for (at, step) in (first..end).enumerate() {
             let (last, next) = latest[at * outputs..][..2 * outputs].split_at_mut(outputs);
@@ -61,6 +80,9 @@ fn run_group(lanes: &mut Lanes, readout: &Readout, jobs: &[&Job]) -> Result<Vec<
             lanes.step(at)?;
             if step >= first_read {
                 readout.apply_lanes(&lanes.features, next)?;
+                for (line, &limits) in next.iter_mut().zip(limits) {
+                    line.iter_mut().for_each(|output| saturate(output, limits));
+                }
             }
         }
         for (lane, (job, record)) in jobs.iter().zip(&mut records).enumerate() {
@@ -71,7 +93,7 @@ fn run_group(lanes: &mut Lanes, readout: &Readout, jobs: &[&Job]) -> Result<Vec<
                 values.iter_mut().zip(lines).for_each(|(value, line)| *value = line[lane]);
             }
         }
-        latest.copy_within(block * outputs.., 0);
+        latest.copy_within(chunk * outputs.., 0);
     }
     Ok(records)
 }

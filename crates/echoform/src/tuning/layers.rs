@@ -2,20 +2,16 @@
 
 use echoform_reservoir::{Bias, ReservoirSpec};
 
-use crate::esn::{EsnSpec, Layer};
+use crate::esn::spec::EsnSpec;
 
 /// `candidate`, with each random layer differing from the first as it does in `recipe`.
-pub(super) fn keep_differences(recipe: &EsnSpec, mut candidate: EsnSpec) -> EsnSpec {
+pub(super) fn keep_differences(recipe: &EsnSpec, candidate: EsnSpec) -> EsnSpec {
     let (Some(&before), Some(&after)) = (recipe.random_layers().next(), candidate.random_layers().next())
     else {
         return candidate;
     };
-    for (own, layer) in recipe.layers.iter().zip(&mut candidate.layers) {
-        if let (&Layer::Random(own), Layer::Random(layer)) = (own, layer) {
-            *layer = follow(own, &before, &after);
-        }
-    }
-    candidate
+    let mut own = recipe.random_layers();
+    candidate.map_layers(|layer| own.next().map_or(layer, |&own| follow(own, &before, &after)))
 }
 
 /// What `own` becomes when the first layer goes from `before` to `after`. A number keeps its ratio to the first

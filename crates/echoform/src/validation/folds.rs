@@ -5,18 +5,17 @@ use echoform_reservoir::{WiringCache, random};
 use nalgebra::DMatrix;
 use rand::seq::SliceRandom;
 
-use super::space::Job;
-use crate::Result;
-use crate::esn::EsnSpec;
-use crate::esn::classifier::Examples;
+use crate::error::Result;
+use crate::esn::examples::Examples;
 use crate::esn::separation::separate;
+use crate::esn::spec::EsnSpec;
 
 /// The number of folds where each one costs a fit.
 const REFITS: usize = 5;
 /// The lead over the best wrong class, out of an ideal 2, across which an error fades to none.
 const SOFTNESS: f64 = 0.25;
 
-pub(super) fn judge(examples: &Examples, spec: EsnSpec, cache: &WiringCache) -> Result<(EsnSpec, f64)> {
+pub(crate) fn judge(examples: &Examples, spec: EsnSpec, cache: &WiringCache) -> Result<(EsnSpec, f64)> {
     let ((esn, samples), &Examples { labels, classes, .. }) = (examples.encode(&spec, cache)?, examples);
     let mut sum = 0.0;
     match spec.readout {
@@ -63,13 +62,18 @@ fn soft_errors(scores: &DMatrix<f64>, fold: &[usize], labels: &[usize]) -> f64 {
     errors.sum()
 }
 
+/// That of an error rate over this many examples.
+pub(crate) fn standard_error(rate: f64, examples: usize) -> f64 {
+    (rate * (1.0 - rate) / examples as f64).sqrt()
+}
+
 /// `spec` with a pooling. A mean over time cannot tell shapes apart that differ only in where things happen.
-pub(in crate::esn) fn with_pooling(examples: &Examples, spec: &EsnSpec) -> Result<EsnSpec> {
+pub(crate) fn with_pooling(examples: &Examples, spec: &EsnSpec) -> Result<EsnSpec> {
     // Fewer examples cannot support a choice, and more would make it slow.
     if spec.pooling.is_some() || !(10..=2000).contains(&examples.labels.len()) {
         return Ok(spec.clone());
     }
-    let (cache, job) = (WiringCache::new(), Job::Classes { examples: examples.labels.len() });
+    let (cache, count) = (WiringCache::new(), examples.labels.len());
     let loss = |pooling| {
         judge(examples, spec.clone().pooling(pooling).readout(Ridge::default()), &cache)
             .map(|judged| judged.1)
@@ -77,9 +81,9 @@ pub(in crate::esn) fn with_pooling(examples: &Examples, spec: &EsnSpec) -> Resul
     let mut best = (Pooling::Both, loss(Pooling::Both)?);
     for pooling in [Pooling::Segments(4), Pooling::Segments(16)] {
         // Nothing can gain a standard error on a loss this low. Segments that are too large to try do not count.
-        if best.1 > job.standard_error(best.1)
+        if best.1 > standard_error(best.1, count)
             && let Ok(loss) = loss(pooling)
-            && loss + job.standard_error(best.1) < best.1
+            && loss + standard_error(best.1, count) < best.1
         {
             best = (pooling, loss);
         }

@@ -1,23 +1,23 @@
 //! Bayesian search over echo state models.
 
-mod classes;
-mod layers;
-mod series;
-mod space;
-
 use std::ops::ControlFlow;
 
 use echoform_bayes::{Optimizer, Space, Trial};
+use echoform_linalg::{Columns, Signal};
 use echoform_reservoir::WiringCache;
-use nalgebra::DMatrixView;
 use rayon::prelude::*;
 
-pub(super) use self::classes::with_pooling;
-use self::space::Job;
-use super::classifier::Examples;
-use super::{Classifier, EsnSpec, Forecaster, Regressor, Series, no_inputs};
-use crate::error::require;
-use crate::{Progress, Result, Tuned, search};
+use super::search::{Progress, Tuned, search};
+use super::space::{self, Job};
+use crate::error::{Result, require};
+use crate::esn::classifier::Classifier;
+use crate::esn::examples::Examples;
+use crate::esn::forecaster::Forecaster;
+use crate::esn::regressor::Regressor;
+use crate::esn::spec::EsnSpec;
+use crate::esn::training_data::checked_pair;
+use crate::validation::folds;
+use crate::validation::series::HoldOut;
 
 /// Candidates that are proposed together and share rayon's threads. It is fixed, so that the result does not
 /// depend on their number.
@@ -46,14 +46,14 @@ pub struct EsnTuning<'a> {
     space: Option<(Space, Recipes<'a>)>,
     watch: Box<dyn FnMut(Progress) -> ControlFlow<()> + 'a>,
     budget: usize,
-    plan: series::Plan,
+    hold_out: HoldOut,
 }
 
 impl EsnSpec {
     /// Starts a search. Whatever its space does not name stays as it is in this recipe.
     pub fn tune<'a>(&self) -> EsnTuning<'a> {
         let watch = Box::new(|_| ControlFlow::Continue(()));
-        EsnTuning { spec: self.clone(), space: None, watch, budget: 64, plan: series::Plan::default() }
+        EsnTuning { spec: self.clone(), space: None, watch, budget: 64, hold_out: HoldOut::default() }
     }
 }
 
@@ -65,27 +65,27 @@ impl<'a> EsnTuning<'a> {
 
     /// How many steps ahead a closed loop is judged, at most a quarter of the series. Default: 100.
     pub fn horizon(mut self, horizon: usize) -> Self {
-        self.plan.horizon = horizon;
+        self.hold_out.horizon = horizon;
         self
     }
 
     /// The share at the end of a series that is held out. Default: all but the first 1,000 steps, but from 0.4
     /// to 0.7.
     pub fn validation(mut self, share: f64) -> Self {
-        self.plan.share = Some(share);
+        self.hold_out.share = Some(share);
         self
     }
 
     /// The parts into which the held-out steps are cut. Each is predicted by a model trained on all before it.
     /// Default: 3. A classifier's folds are stratified instead.
     pub fn folds(mut self, folds: usize) -> Self {
-        self.plan.folds = folds;
+        self.hold_out.folds = folds;
         self
     }
 
     /// The search sees only this many of the latest steps of a series. Default: 20,000.
     pub fn window(mut self, steps: usize) -> Self {
-        self.plan.window = steps;
+        self.hold_out.window = steps;
         self
     }
 
@@ -121,10 +121,10 @@ impl<'a> EsnTuning<'a> {
     /// range, or every candidate fails.
     pub fn regressor<'d>(
         self,
-        inputs: impl Into<DMatrixView<'d, f64>>,
-        targets: impl Into<DMatrixView<'d, f64>>,
+        inputs: impl Into<Signal<'d>>,
+        targets: impl Into<Signal<'d>>,
     ) -> Result<Tuned<Regressor>> {
-        self.for_series([inputs.into(), targets.into()])
+        self.for_series(Some(inputs.into()), targets.into())
     }
 
     /// The best [`Forecaster`], judged in closed loop. The loss is the geometric mean, over the steps of the
@@ -132,10 +132,9 @@ impl<'a> EsnTuning<'a> {
     ///
     /// # Errors
     /// As [`regressor`](Self::regressor).
-    pub fn forecaster<'d>(mut self, series: impl Into<DMatrixView<'d, f64>>) -> Result<Tuned<Forecaster>> {
-        let series = series.into();
+    pub fn forecaster<'d>(mut self, series: impl Into<Signal<'d>>) -> Result<Tuned<Forecaster>> {
         self.spec.feedback = true;
-        refit(self.for_series([no_inputs(series.ncols()), series])?, |model| Ok(Forecaster(model)))
+        refit(self.for_series(None, series.into())?, |model| Ok(Forecaster(model)))
     }
 
     /// The best [`Classifier`], by stratified cross-validation. The loss is a smoothed error rate.
@@ -148,24 +147,26 @@ impl<'a> EsnTuning<'a> {
     /// candidate fails.
     pub fn classifier<'d>(
         self,
-        sequences: impl IntoIterator<Item = impl Into<DMatrixView<'d, f64>>>,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'d>>>,
         labels: &'d [usize],
     ) -> Result<Tuned<Classifier>> {
         self.for_classes(&Examples::new(sequences.into_iter().map(Into::into).collect(), labels)?)
     }
 
-    fn for_series(self, series: [Series; 2]) -> Result<Tuned<Regressor>> {
-        refit(self.series_recipe(series)?, |spec| spec.fit_series(&[series]))
+    fn for_series<'d>(self, inputs: Option<Signal<'d>>, targets: Signal<'d>) -> Result<Tuned<Regressor>> {
+        refit(self.series_recipe(inputs, targets)?, |spec| spec.fit_series(&[(inputs, targets)]))
     }
 
     /// The recipe that [`forecaster`](Self::forecaster) would refit.
-    pub(crate) fn forecaster_recipe(mut self, series: Series) -> Result<EsnSpec> {
+    pub(crate) fn forecaster_recipe<'d>(mut self, series: impl Into<Signal<'d>>) -> Result<EsnSpec> {
         self.spec.feedback = true;
-        Ok(self.series_recipe([no_inputs(series.ncols()), series])?.model)
+        Ok(self.series_recipe(None, series.into())?.model)
     }
 
-    fn series_recipe(self, series: [Series; 2]) -> Result<Tuned<EsnSpec>> {
-        let validation = self.plan.validation(&series)?;
+    fn series_recipe<'d>(self, inputs: Option<Signal<'d>>, targets: Signal<'d>) -> Result<Tuned<EsnSpec>> {
+        let pair =
+            checked_pair(inputs.map(|inputs| self.spec.admit(inputs)), self.spec.admit(targets), None, 0)?;
+        let validation = self.hold_out.validation(pair.each_ref().map(Columns::view))?;
         self.run(Job::Series, |spec, cache| validation.judge(spec, cache))
     }
 
@@ -177,9 +178,9 @@ impl<'a> EsnTuning<'a> {
             "at least 2",
         )?;
         let best = self.run(Job::Classes { examples: examples.labels.len() }, |spec, cache| {
-            classes::judge(examples, spec, cache)
+            folds::judge(examples, spec, cache)
         })?;
-        refit(best, |spec| examples.fit(&spec))
+        refit(best, |spec| Classifier::fit(examples, &spec))
     }
 
     /// `judge` returns the candidate's recipe, with anything that it chose, and its loss.

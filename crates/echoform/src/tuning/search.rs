@@ -4,8 +4,7 @@ use std::ops::ControlFlow;
 
 use echoform_bayes::{Optimizer, Trial};
 
-use crate::error::require;
-use crate::{Error, Result};
+use crate::error::{Error, Result, require};
 
 /// The best model of a search.
 #[derive(Debug, Clone)]

@@ -6,21 +6,24 @@ use echoform_linalg::simd::{Line, flatten, flatten_mut};
 use echoform_readout::Pooling;
 use nalgebra::DMatrix;
 
-use super::lanes::{Lanes, block_steps, in_groups};
-use super::{Esn, Series, check_room, in_sequence};
-use crate::Result;
-use crate::error::check_finite;
+use super::lanes::{Lanes, chunk_steps, in_groups};
+use super::network::Esn;
+use crate::error::{Result, check_finite, in_sequence};
+use crate::input::{Series, check_room};
 
-/// One column per sequence. The sequences are checked, and none is empty.
-pub(super) fn pool(esn: &Esn, pooling: Pooling, sequences: &[Series]) -> Result<DMatrix<f64>> {
-    let height = pooling.parts()? * esn.features();
-    check_room(height, sequences.len())?;
-    let samples = in_groups(esn, sequences, Series::ncols, |lanes, group| pool_group(lanes, pooling, group))?;
-    let samples = DMatrix::from_vec(height, sequences.len(), samples.concat());
-    for index in 0..sequences.len() {
-        check_finite("the pooled feature", samples.columns(index, 1), 0).map_err(in_sequence(index))?;
+impl Esn {
+    /// One column per sequence, each run from rest. The sequences are checked, and none is empty.
+    pub(crate) fn pooled(&self, pooling: Pooling, sequences: &[Series]) -> Result<DMatrix<f64>> {
+        let height = pooling.parts()? * self.features();
+        check_room(height, sequences.len())?;
+        let samples =
+            in_groups(self, sequences, Series::ncols, |lanes, group| pool_group(lanes, pooling, group))?;
+        let samples = DMatrix::from_vec(height, sequences.len(), samples.concat());
+        for index in 0..sequences.len() {
+            check_finite("the pooled feature", samples.columns(index, 1), 0).map_err(in_sequence(index))?;
+        }
+        Ok(samples)
     }
-    Ok(samples)
 }
 
 fn pool_group(lanes: &mut Lanes, pooling: Pooling, group: &[&Series]) -> Result<Vec<Vec<f64>>> {
@@ -29,12 +32,12 @@ fn pool_group(lanes: &mut Lanes, pooling: Pooling, group: &[&Series]) -> Result<
     let mut parts: Vec<_> =
         group.iter().map(|sequence| pooling.ranges(sequence.ncols()).peekable()).collect();
     let mut samples = vec![Vec::new(); group.len()];
-    let (steps, block) = (group[0].ncols(), block_steps(lanes.esn.inputs()));
+    let (steps, chunk) = (group[0].ncols(), chunk_steps(lanes.esn.inputs()));
     for step in 0..steps {
-        if step.is_multiple_of(block) {
-            lanes.load(group.iter().map(|&&sequence| sequence), step..steps.min(step + block));
+        if step.is_multiple_of(chunk) {
+            lanes.load(group.iter().map(|&&sequence| sequence), step..steps.min(step + chunk));
         }
-        lanes.step(step % block)?;
+        lanes.step(step % chunk)?;
         flatten_mut(&mut sums)
             .iter_mut()
             .zip(flatten(&lanes.features))

@@ -1,15 +1,14 @@
 //! Bringing each channel to a size near 1.
 
-use echoform_linalg::Moments;
 use echoform_linalg::simd::{Arch, Line, Simd, WithSimd};
+use echoform_linalg::{Moments, Real, Signal, first_non_finite};
 use echoform_readout::Readout;
 use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{check_size, require};
-use crate::input::check_series;
-use crate::symmetry::Action;
-use crate::{Real, Result, Signal};
+use crate::error::{Error, Result, check_size, require};
+use crate::input::checked_with_gaps;
+use crate::symmetry::action::Action;
 
 /// How a [`Scaling`] is learnt from training data.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,10 +39,26 @@ pub enum Scale {
 /// assert_eq!(scaling, Scaling::new(vec![3.0], vec![2.0])?);
 /// # Ok::<(), echoform::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
 pub struct Scaling {
     offset: Vec<f64>,
     scale: Vec<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Unchecked {
+    offset: Vec<f64>,
+    scale: Vec<f64>,
+}
+
+impl TryFrom<Unchecked> for Scaling {
+    type Error = Error;
+
+    fn try_from(Unchecked { offset, scale }: Unchecked) -> Result<Self> {
+        Self::new(offset, scale)
+    }
 }
 
 impl Scaling {
@@ -69,17 +84,18 @@ impl Scaling {
     }
 
     /// Learns from one sample per column. A constant channel is divided by its size, or by 1 if that is 0.
+    /// A signal [with gaps](Signal::with_gaps) is learnt from its complete steps.
     ///
     /// # Errors
     /// If a value is not finite, or there are more than 1,000,000 channels.
     pub fn learn<'a>(scale: Scale, samples: impl Into<Signal<'a>>) -> Result<Self> {
-        Self::of_all(scale, &[samples.into().oriented(None).columns().view()])
+        Self::of_all(scale, &[checked_with_gaps("the value", samples, None)?.view()])
     }
 
-    /// Learns from the steps of several series together.
+    /// Learns from the steps of several checked series together.
     pub(crate) fn of_all<T: Real>(scale: Scale, series: &[DMatrixView<T>]) -> Result<Self> {
         let mut survey = Survey::new(series.first().map_or(0, |first| first.nrows()))?;
-        series.iter().try_for_each(|&one| survey.push("the value", one))?;
+        series.iter().try_for_each(|&one| survey.push(one))?;
         survey.scaling(scale)
     }
 
@@ -95,7 +111,7 @@ impl Scaling {
 
     /// The scaling that the data and all its images under a group would have had. It commutes with the group
     /// exactly: channels of one orbit share a scale, and one that the group can negate is not centred.
-    pub(super) fn commuting_with(&self, group: &[Action]) -> Self {
+    pub(crate) fn commuting_with(&self, group: &[Action]) -> Self {
         let (mut result, mut done) = (self.clone(), vec![group.is_empty(); self.channels()]);
         for channel in 0..self.channels() {
             if done[channel] {
@@ -134,17 +150,17 @@ impl Scaling {
 
     /// Scales one sample.
     #[inline]
-    pub(super) fn apply(&self, sample: &mut [f64]) {
+    pub(crate) fn apply(&self, sample: &mut [f64]) {
         sample.iter_mut().enumerate().for_each(|(channel, value)| *value = self.of(channel, *value));
     }
 
     /// Scales consecutive samples that have one line per channel.
-    pub(super) fn apply_lanes(&self, samples: &mut [Line<f64>]) {
+    pub(crate) fn apply_lanes(&self, samples: &mut [Line<f64>]) {
         Arch::new().dispatch(ApplyLanes(self, samples));
     }
 
     /// These channels, then those of `other`.
-    pub(super) fn followed_by(&self, other: &Self) -> Self {
+    pub(crate) fn followed_by(&self, other: &Self) -> Self {
         Self {
             offset: [&self.offset[..], &other.offset].concat(),
             scale: [&self.scale[..], &other.scale].concat(),
@@ -152,7 +168,7 @@ impl Scaling {
     }
 
     /// The same scales with no shift, unless there is an `intercept` to undo one.
-    pub(super) fn for_targets(&self, intercept: bool) -> Self {
+    pub(crate) fn for_targets(&self, intercept: bool) -> Self {
         Self {
             offset: if intercept { self.offset.clone() } else { vec![0.0; self.channels()] },
             ..self.clone()
@@ -185,12 +201,10 @@ impl WithSimd for ApplyLanes<'_> {
 }
 
 /// What a scaling is learnt from, gathered in chunks.
-pub(super) struct Survey {
+#[derive(Debug, Clone)]
+pub(crate) struct Survey {
     moments: Moments,
-    /// Each channel's least and greatest value.
-    ranges: Vec<(f64, f64)>,
-    /// The samples before the present series, from whose start errors count their steps.
-    earlier: usize,
+    ranges: Vec<[f64; 2]>,
     /// The precision of the samples.
     epsilon: f64,
 }
@@ -199,35 +213,45 @@ impl Survey {
     pub fn new(channels: usize) -> Result<Self> {
         Ok(Self {
             moments: Moments::new(channels)?,
-            ranges: vec![(f64::MAX, f64::MIN); channels],
-            earlier: 0,
+            ranges: vec![[f64::MAX, f64::MIN]; channels],
             epsilon: f64::EPSILON,
         })
     }
 
-    pub fn push<T: Real>(&mut self, what: &'static str, chunk: DMatrixView<T>) -> Result<()> {
-        check_series(what, self.ranges.len(), chunk, self.moments.samples() - self.earlier)?;
+    pub fn channels(&self) -> usize {
+        self.ranges.len()
+    }
+
+    /// Each channel's least and greatest value.
+    pub fn ranges(&self) -> &[[f64; 2]] {
+        &self.ranges
+    }
+
+    /// Takes in the steps of a checked chunk at which no value is missing.
+    pub fn push<T: Real>(&mut self, chunk: DMatrixView<T>) -> Result<()> {
         self.epsilon = T::EPSILON;
         if chunk.is_empty() {
             return Ok(());
         }
         for sample in chunk.column_iter() {
-            for ((low, high), &value) in self.ranges.iter_mut().zip(sample.as_slice()) {
+            for ([low, high], &value) in self.ranges.iter_mut().zip(sample.as_slice()) {
                 (*low, *high) = (low.min(value.widen()), high.max(value.widen()));
             }
         }
-        Ok(self.moments.push(chunk)?)
-    }
-
-    pub fn end_series(&mut self) {
-        self.earlier = self.moments.samples();
+        if first_non_finite(chunk).is_none() {
+            return Ok(self.moments.push(chunk)?);
+        }
+        let steps = (0..chunk.ncols()).map(|step| chunk.columns(step, 1));
+        Ok(steps
+            .filter(|&step| first_non_finite(step).is_none())
+            .try_for_each(|step| self.moments.push(step))?)
     }
 
     pub fn scaling(&self, scale: Scale) -> Result<Scaling> {
         // The rounding noise of a constant channel must not be blown up into a signal.
         let (variances, noise) = (self.moments.variance(), 4.0 * self.epsilon);
         let of_channel = |channel: usize| {
-            let (mean, (low, high)) = (self.moments.mean()[channel], self.ranges[channel]);
+            let (mean, [low, high]) = (self.moments.mean()[channel], self.ranges[channel]);
             // The squares of very large or very small values leave the floating-point range.
             let variance = variances[channel];
             let spread =

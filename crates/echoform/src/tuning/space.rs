@@ -7,8 +7,9 @@ use echoform_readout::{Delays, Pooling};
 use echoform_reservoir::{Activation, Bias, Topology};
 
 use super::layers::keep_differences;
-use crate::esn::EsnSpec;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::esn::spec::EsnSpec;
+use crate::validation::folds::standard_error;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Job {
@@ -21,7 +22,7 @@ impl Job {
     pub fn standard_error(self, loss: f64) -> f64 {
         match self {
             Self::Series => 0.0,
-            Self::Classes { examples } => (loss * (1.0 - loss) / examples as f64).sqrt(),
+            Self::Classes { examples } => standard_error(loss, examples),
         }
     }
 }

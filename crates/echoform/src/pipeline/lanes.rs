@@ -7,25 +7,26 @@ use echoform_linalg::contiguous;
 use echoform_linalg::simd::Line;
 use rayon::prelude::*;
 
-use super::stack::{LANES, Stack};
-use super::{Esn, Series};
-use crate::Result;
+use super::lane_run::{LANES, LaneRun};
+use super::network::Esn;
+use crate::error::Result;
+use crate::input::Series;
 
-/// Inputs and outputs change layout in blocks of about this many lines. Lane by lane within a step, each line
+/// Inputs and outputs change layout in chunks of about this many lines. Lane by lane within a step, each line
 /// would wait for its eight stores.
-const BLOCK_LINES: usize = 256;
+const CHUNK_LINES: usize = 256;
 
-/// The steps in a block of `channels` lines each.
-pub(super) fn block_steps(channels: usize) -> usize {
-    BLOCK_LINES.div_ceil(channels)
+/// The steps in a chunk of `channels` lines each.
+pub(super) fn chunk_steps(channels: usize) -> usize {
+    CHUNK_LINES.div_ceil(channels)
 }
 
 /// Eight runs of one [`Esn`], with one line per value. Non-finite values pass through, within their lane.
 pub(super) struct Lanes<'a> {
     pub esn: &'a Esn,
     /// One for each copy.
-    stacks: Vec<Stack>,
-    /// The scaled inputs of a block of steps.
+    runs: Vec<LaneRun>,
+    /// The scaled inputs of a chunk of steps.
     inputs: Vec<Line<f64>>,
     /// One copy's image of an input.
     image: Vec<Line<f64>>,
@@ -36,7 +37,7 @@ impl<'a> Lanes<'a> {
     fn new(esn: &'a Esn) -> Self {
         Self {
             esn,
-            stacks: vec![Stack::new(esn); esn.copies()],
+            runs: vec![LaneRun::new(&esn.blocks); esn.copies()],
             inputs: Vec::new(),
             image: Vec::new(),
             features: vec![Line::zero(); esn.features()],
@@ -45,15 +46,16 @@ impl<'a> Lanes<'a> {
 
     /// Puts every lane at rest.
     pub fn reset(&mut self) {
-        self.stacks.iter_mut().for_each(|stack| stack.reset(self.esn));
+        let rest = self.esn.rest.iter().cycle();
+        self.states().zip(rest).for_each(|(line, &value)| *line = Line::splat(value));
     }
 
-    /// In the order in which a run's memory is stored.
-    pub fn memory(&mut self) -> impl Iterator<Item = &mut Line<f64>> {
-        self.stacks.iter_mut().flat_map(Stack::memory_mut)
+    /// In the order in which a run's states are stored.
+    pub fn states(&mut self) -> impl Iterator<Item = &mut Line<f64>> {
+        self.runs.iter_mut().flat_map(LaneRun::values_mut)
     }
 
-    /// Takes a block of `steps` from one sequence for each lane. Whatever a sequence lacks is 0.
+    /// Takes a chunk of `steps` from one sequence for each lane. Whatever a sequence lacks is 0.
     pub fn load<'s>(&mut self, sequences: impl Iterator<Item = Series<'s>>, steps: Range<usize>) {
         let channels = self.esn.inputs();
         self.inputs.clear();
@@ -73,28 +75,28 @@ impl<'a> Lanes<'a> {
         self.esn.scaling().apply_lanes(&mut self.inputs);
     }
 
-    /// Replaces one unscaled input of step `at` of the block.
+    /// Replaces one unscaled input of step `at` of the chunk.
     #[inline]
     pub fn feed(&mut self, at: usize, channel: usize, lane: usize, value: f64) {
         self.inputs[at * self.esn.inputs() + channel][lane] = self.esn.scaling().of(channel, value);
     }
 
-    /// Turns step `at` of the block into `features`.
+    /// Turns step `at` of the chunk into `features`.
     #[inline]
     pub fn step(&mut self, at: usize) -> Result<()> {
-        let Self { esn, stacks, inputs, image, features } = self;
+        let Self { esn, runs, inputs, image, features } = self;
         let input = &inputs[at * esn.inputs()..][..esn.inputs()];
         if esn.images.is_empty() {
-            return stacks[0].step(esn, input, features);
+            return runs[0].step(&esn.blocks, input, features);
         }
         image.resize(input.len(), Line::zero());
-        for ((stack, action), features) in
-            stacks.iter_mut().zip(&esn.images).zip(features.chunks_exact_mut(esn.width()))
+        for ((run, action), features) in
+            runs.iter_mut().zip(&esn.images).zip(features.chunks_exact_mut(esn.width()))
         {
             for (channel, line) in image.iter_mut().enumerate() {
                 (0..LANES).for_each(|lane| line[lane] = action.image(channel, |source| input[source][lane]));
             }
-            stack.step(esn, image, features)?;
+            run.step(&esn.blocks, image, features)?;
         }
         Ok(())
     }

@@ -1,0 +1,136 @@
+//! The blocks that make features, and their places in a pipeline.
+
+use std::fmt::Debug;
+use std::ops::Range;
+use std::sync::Arc;
+
+use echoform_readout::DelayMap;
+use echoform_reservoir::{Activation, Carry, Reservoir};
+
+/// A block of your own: anything with a state and a step, such as a physical model or a new kind of cell.
+///
+/// Add it to a recipe with [`Layer::block`](crate::esn::Layer::block). Every model, with its symmetry, batches and
+/// tuning, then works with it, but cannot be saved. A block in the first stage reads the scaled input.
+///
+/// ```
+/// use echoform::EsnSpec;
+/// use echoform::esn::{Block, Layer, Scaling};
+///
+/// #[derive(Debug)]
+/// struct RunningSum;
+///
+/// impl Block for RunningSum {
+///     fn features(&self, inputs: usize) -> usize {
+///         inputs
+///     }
+///     fn state_size(&self, inputs: usize) -> usize {
+///         inputs
+///     }
+///     fn step(&self, state: &mut [f64], input: &[f64], features: &mut [f64]) {
+///         state.iter_mut().zip(input).for_each(|(sum, value)| *sum += value);
+///         features.copy_from_slice(state);
+///     }
+/// }
+///
+/// let esn = EsnSpec::new(Layer::block(RunningSum)).build(Scaling::identity(1)?)?;
+/// assert_eq!(esn.transform(&[1.0, 2.0, 3.0])?[(0, 2)], 6.0);
+/// # Ok::<(), echoform::Error>(())
+/// ```
+pub trait Block: Debug + Send + Sync + 'static {
+    /// How many features it makes of this many input channels.
+    fn features(&self, inputs: usize) -> usize;
+
+    /// How many values it keeps between steps. They start at 0.
+    fn state_size(&self, _inputs: usize) -> usize {
+        0
+    }
+
+    /// Takes in one input, updates `state` and writes every feature. It must keep nothing elsewhere, and must
+    /// not panic on any value: a closed loop that diverges can give it NaN.
+    fn step(&self, state: &mut [f64], input: &[f64], features: &mut [f64]);
+}
+
+/// A [`Block`] in a recipe or a pipeline. It equals only its own clones.
+#[derive(Debug, Clone)]
+pub struct SharedBlock(pub Arc<dyn Block>);
+
+impl PartialEq for SharedBlock {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Kind {
+    Reservoir(Box<Reservoir>),
+    Delays(DelayMap),
+    Own { block: SharedBlock, inputs: usize },
+}
+
+impl Kind {
+    /// The numbers of input channels, of features, and of values in the state.
+    pub fn sizes(&self) -> [usize; 3] {
+        match self {
+            Self::Reservoir(reservoir) => [reservoir.inputs(), reservoir.nodes(), reservoir.nodes()],
+            Self::Delays(map) => [map.channels(), map.features(), map.history()],
+            &Self::Own { ref block, inputs } => {
+                [inputs, block.0.features(inputs), block.0.state_size(inputs)]
+            }
+        }
+    }
+}
+
+/// A block, with what it reads and where its features go.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Placed {
+    pub kind: Kind,
+    /// Earlier features, before they are squared or amplified; or `None` for the scaled input.
+    pub source: Option<Range<usize>>,
+    pub features: Range<usize>,
+    /// The readout sees this many leading features squared.
+    pub squared: usize,
+    /// And all of them multiplied by this, which divides their penalty by its square.
+    pub gain: f64,
+}
+
+impl Placed {
+    /// What it reads, and its own part of one step's `features`.
+    #[inline]
+    pub fn connect<'a, V>(&self, input: &'a [V], features: &'a mut [V]) -> (&'a [V], &'a mut [V]) {
+        let (earlier, own) = features[..self.features.end].split_at_mut(self.features.start);
+        (self.source.clone().map_or(input, |source| &earlier[source]), own)
+    }
+
+    /// Squares and amplifies its part of one step's `features`, of `LANES` interleaved runs.
+    #[inline]
+    pub fn finish<const LANES: usize>(&self, features: &mut [f64]) {
+        let own = &mut features[self.features.start * LANES..self.features.end * LANES];
+        own[..self.squared * LANES].iter_mut().for_each(|value| *value *= *value);
+        if self.gain != 1.0 {
+            own.iter_mut().for_each(|value| *value *= self.gain);
+        }
+    }
+
+    pub fn is_linear(&self) -> bool {
+        match &self.kind {
+            Kind::Reservoir(reservoir) => {
+                let dynamics = reservoir.dynamics();
+                dynamics.activation == Activation::Identity && dynamics.squared_nodes + self.squared == 0
+            }
+            Kind::Delays(map) => map.delays().degree == 1,
+            Kind::Own { .. } => false,
+        }
+    }
+
+    /// A bound on its features' sum of squares in an average step, for inputs whose mean square is at most 1.
+    pub fn sum_of_squares(&self) -> f64 {
+        let bounded = match &self.kind {
+            Kind::Reservoir(reservoir) => {
+                matches!(reservoir.dynamics().activation, Activation::Tanh | Activation::Sigmoid)
+                    && matches!(reservoir.carry(), Carry::Leaky | Carry::Leaks(_))
+            }
+            _ => self.is_linear() && self.source.is_none(),
+        };
+        if bounded { self.features.len() as f64 * self.gain * self.gain } else { f64::INFINITY }
+    }
+}
