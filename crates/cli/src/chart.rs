@@ -16,7 +16,9 @@ fn save(path: &Path, panels: impl Iterator<Item = Panel>) -> Result<()> {
 }
 
 fn points(values: &DMatrix<f64>, row: usize, first: usize) -> impl Iterator<Item = (f64, f64)> {
-    (0..values.ncols()).map(move |step| ((first + step) as f64, values[(row, step)]))
+    (0..values.ncols())
+        .map(move |step| ((first + step) as f64, values[(row, step)]))
+        .filter(|point| !point.1.is_nan())
 }
 
 /// A wide panel whose steps have these labels, where they are not empty.

@@ -11,9 +11,12 @@ use serde_json::json;
 
 use crate::chart;
 use crate::destination::{check_outputs, svg};
+use crate::forecast::Trust;
 use crate::input::{Format, chosen, names_of, tell_left_out};
 use crate::output::{list, note, print, print_json, short};
+use crate::screened::Screened;
 use crate::search::{Search, bar};
+use crate::stepper::RowModel;
 use crate::symmetry::Rules;
 
 /// The search sees this many of the latest rows.
@@ -48,6 +51,8 @@ pub struct Fit {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    trust: Trust,
+    #[command(flatten)]
     search: Search,
     #[command(flatten)]
     rules: Rules,
@@ -68,19 +73,21 @@ struct Outcome {
 impl Fit {
     pub fn run(self) -> Result<()> {
         check_outputs(&[Some(&self.out), self.plot.as_ref()], &[&self.file])?;
-        let table = self.read()?;
+        let data = Screened::new(self.read()?, &self.trust, |_| true)?;
+        let table = &data.table;
         let (inputs, targets) = table.names().split_at(table.names().len() - self.target.len());
-        let names = names_of(&table, if inputs.is_empty() { targets } else { inputs }, targets);
+        let names = names_of(table, if inputs.is_empty() { targets } else { inputs }, targets);
         let source = if inputs.is_empty() { "its own past".into() } else { list(inputs) };
         let time = table.time_name().map_or(String::new(), |name| format!(" by {name}"));
         note(format_args!("{} from {source}: {} rows{time}", list(targets), table.rows()));
 
-        let spec =
-            Esn::spec(self.search.nodes.unwrap_or((table.rows() / 8).clamp(20, 200))).seed(self.search.seed);
-        let latest = table.tail(WINDOW)?;
+        let spec = Esn::spec(self.search.nodes.unwrap_or((table.rows() / 8).clamp(20, 200)))
+            .seed(self.search.seed)
+            .gaps(true);
+        let latest = data.latest(WINDOW)?;
         let Outcome { model, spec, loss, evaluations, fitted } = match inputs.len() {
-            0 => self.forecaster(spec, &table, &latest.values)?,
-            inputs => self.regressor(spec, &table, split(&latest.values, inputs))?,
+            0 => self.forecaster(spec, &data, &latest)?,
+            inputs => self.regressor(spec, &data, split(&latest, inputs))?,
         };
         let kind = model.kind();
         NamedModel::new(model, names.clone()).save(&self.out)?;
@@ -138,38 +145,41 @@ impl Fit {
     fn regressor(
         &self,
         mut spec: EsnSpec,
-        table: &Table,
+        data: &Screened,
         latest: (DMatrix<f64>, DMatrix<f64>),
     ) -> Result<Outcome> {
-        spec.symmetry = self.rules.of_mapping(table.names(), latest.0.as_view(), latest.1.as_view())?;
+        spec.symmetry = self.rules.of_mapping(data.table.names(), latest.0.as_view(), latest.1.as_view())?;
         let tuning = spec.tune().budget(self.search.budget).watch(self.search.watcher());
         let Tuned { mut model, loss, evaluations, .. } = tuning.regressor(&latest.0, &latest.1)?;
-        if table.rows() > WINDOW {
-            let pairs = passes(table, |values| split(&values, latest.0.nrows()));
+        if data.table.rows() > WINDOW {
+            let pairs = passes(data, |values| split(&values, latest.0.nrows()));
             model = model.spec().fit_regressor_chunks(pairs)?;
         }
-        let fitted = self.plot.as_ref().map(|_| model.predict(&latest.0)).transpose()?;
+        let fitted = self.fitted(RowModel::Regressor(&model), &latest.0)?;
         Ok(Outcome { spec: model.spec().clone(), model: model.into(), loss, evaluations, fitted })
     }
 
-    fn forecaster(&self, mut spec: EsnSpec, table: &Table, latest: &DMatrix<f64>) -> Result<Outcome> {
-        spec.symmetry = self.rules.of_series(table.names(), latest.as_view())?;
+    fn forecaster(&self, mut spec: EsnSpec, data: &Screened, latest: &DMatrix<f64>) -> Result<Outcome> {
+        spec.symmetry = self.rules.of_series(data.table.names(), latest.as_view())?;
         let tuning = spec.tune().budget(self.search.budget).horizon(1).watch(self.search.watcher());
         let Tuned { mut model, loss, evaluations, .. } = tuning.forecaster(latest)?;
-        if table.rows() > WINDOW {
-            model = model.spec().fit_forecaster_chunks(passes(table, |values| values))?;
+        if data.table.rows() > WINDOW {
+            model = model.spec().fit_forecaster_chunks(passes(data, |values| values))?;
         }
-        let (mut state, mut fitted) = (model.state(), DMatrix::zeros(latest.nrows(), latest.ncols() - 1));
-        for (observed, mut next) in latest.column_iter().zip(fitted.column_iter_mut()) {
-            next.copy_from_slice(model.step(&mut state, observed.as_slice())?);
+        let fitted =
+            self.fitted(RowModel::Forecaster(&model), &latest.columns(0, latest.ncols() - 1).into())?;
+        Ok(Outcome { spec: model.spec().clone(), model: model.into(), loss, evaluations, fitted })
+    }
+
+    fn fitted(&self, model: RowModel, inputs: &DMatrix<f64>) -> Result<Option<DMatrix<f64>>> {
+        if self.plot.is_none() {
+            return Ok(None);
         }
-        Ok(Outcome {
-            spec: model.spec().clone(),
-            model: model.into(),
-            loss,
-            evaluations,
-            fitted: Some(fitted),
-        })
+        let (mut run, mut fitted) = (model.start(), DMatrix::zeros(model.channels()[1], inputs.ncols()));
+        for (input, mut output) in inputs.column_iter().zip(fitted.column_iter_mut()) {
+            output.copy_from_slice(run.step(input.as_slice())?);
+        }
+        Ok(Some(fitted))
     }
 }
 
@@ -179,13 +189,13 @@ fn split(values: &DMatrix<f64>, inputs: usize) -> (DMatrix<f64>, DMatrix<f64>) {
 
 /// The source of a chunked fit, with a bar for each pass over it.
 fn passes<'a, T: 'a>(
-    table: &'a Table,
+    data: &'a Screened,
     shape: impl Fn(DMatrix<f64>) -> T + Copy + 'a,
 ) -> impl FnMut() -> Box<dyn Iterator<Item = Result<T>> + 'a> {
     move || {
-        let bar = bar("fitting", table.rows());
-        Box::new(table.blocks().map(move |block| {
-            let values = block?.values;
+        let bar = bar("fitting", data.table.rows());
+        Box::new(data.observed().map(move |values| {
+            let values = values?;
             bar.inc(values.ncols() as u64);
             Ok(shape(values))
         }))

@@ -3,6 +3,7 @@
 mod chart;
 mod classify;
 mod destination;
+mod familiar;
 mod fit;
 mod forecast;
 mod given;
@@ -10,7 +11,9 @@ mod input;
 mod inspect;
 mod output;
 mod predict;
+mod screened;
 mod search;
+mod stepper;
 mod symmetry;
 
 use std::io::ErrorKind;

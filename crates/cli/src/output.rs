@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{self, StdoutLock, Write};
 
 use anyhow::Result;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 /// Writes a line to standard error, whose closing is no reason to stop.
 pub fn note(text: impl Display) {
@@ -109,4 +109,33 @@ fn inert(text: &str) -> Cow<'_, str> {
     let text = printable(&text.replace(['\n', '\t'], " "));
     let parts = text.split(';').map(|part| if is_formula(part) { format!("'{part}") } else { part.into() });
     parts.collect::<Vec<_>>().join(";").into()
+}
+
+/// Predictions as CSV, or else as one JSON object a line.
+pub struct Rows {
+    csv: Option<Csv>,
+    time: Option<String>,
+    names: Vec<String>,
+}
+
+impl Rows {
+    pub fn new(time: Option<&str>, names: Vec<String>, json: bool) -> Result<Self> {
+        let csv = (!json)
+            .then(|| Csv::new(time.into_iter().chain(names.iter().map(String::as_str))))
+            .transpose()?;
+        Ok(Self { csv, time: time.map(String::from), names })
+    }
+
+    pub fn write(&mut self, label: &str, values: &[f64]) -> Result<()> {
+        if let Some(csv) = &mut self.csv {
+            return csv.row(self.time.as_ref().map(|_| label), values.iter().copied());
+        }
+        let time = self.time.clone().map(|name| (name, json!(label)));
+        let values = self.names.iter().cloned().zip(values.iter().map(|value| json!(value)));
+        print(json!(time.into_iter().chain(values).collect::<Map<_, _>>()))
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.csv.iter_mut().try_for_each(Csv::flush)
+    }
 }

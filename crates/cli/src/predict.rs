@@ -6,18 +6,22 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use echoform::file::{Model, NamedModel, Names};
-use echoform::series::MAX_VALUES;
-use echoform::{Forecaster, Regressor};
+use echoform::screen::Outlier;
+use echoform::series::{MAX_VALUES, WINDOW};
+use echoform::{Forecaster, Regressor, Signal};
 use echoform_data::table::{LongForm, Reader, Table};
-use serde_json::{Map, json};
+use serde_json::json;
 
 use crate::classify::labels;
 use crate::destination::check_outputs;
+use crate::familiar::{RangeWatch, TELLING_ROWS, check_scale, check_step};
 use crate::forecast::Show;
 use crate::given::{Given, TABLE_OPTIONS};
 use crate::input::{Format, STDIN, check_size, chosen, in_file, is_ts, tell};
-use crate::output::{Csv, note, print};
+use crate::output::{Csv, Rows, list, note, print};
+use crate::screened::Screened;
 use crate::search::count;
+use crate::stepper::RowModel;
 
 /// Apply a saved model to a file, or line by line to standard input
 ///
@@ -48,9 +52,6 @@ pub struct Predict {
     format: Format,
 }
 
-/// Takes a row of inputs, and leaves its outputs in the buffer.
-type Step<'a> = &'a mut dyn FnMut(&[f64], &mut [f64]) -> echoform::Result<()>;
-
 impl Predict {
     pub fn run(self, given: &Given) -> Result<()> {
         check_outputs(&[self.show.plot.as_ref()], &[&self.model, &self.file])?;
@@ -63,6 +64,9 @@ impl Predict {
             _ => &["level", "plot", "horizon", "trust_all"],
         };
         given.refuse(unread, &format!("a model of kind {}", model.kind()))?;
+        if self.file == *STDIN && self.horizon.is_none() && !matches!(model, Model::Series(_)) {
+            given.refuse(&["trust_all"], "a stream, whose values are always trusted")?;
+        }
         match &model {
             Model::Series(model) => {
                 let table = self.table(&names, model.channels())?;
@@ -89,25 +93,22 @@ impl Predict {
             !model.needs_teaching(),
             "this model must first be taught its past outputs, so it runs only from Rust"
         );
-        let mut state = model.state();
-        warn_of_warm_up(model.warm_up());
-        self.each_row(names, model.inputs(), output_names(names, model.outputs())?, &mut |inputs, outputs| {
-            model.step(&mut state, inputs).map(|output| outputs.copy_from_slice(output))
-        })
+        self.each_row(RowModel::Regressor(model), names, output_names(names, model.outputs())?)
     }
 
     fn continue_series(&self, model: &Forecaster, names: &Names) -> Result<()> {
-        let (mut state, outputs) = (model.state(), output_names(names, model.channels())?);
+        let outputs = output_names(names, model.channels())?;
         let Some(horizon) = self.horizon else {
-            warn_of_warm_up(model.warm_up() - 1);
             let outputs = outputs.iter().map(|name| format!("{name}_next")).collect();
-            return self.each_row(names, model.channels(), outputs, &mut |observed, next| {
-                model.step(&mut state, observed).map(|output| next.copy_from_slice(output))
-            });
+            return self.each_row(RowModel::Forecaster(model), names, outputs);
         };
-        let table = self.table(names, model.channels())?;
-        let (values, labels) =
-            (model.forecast(&table.tail(echoform::series::WINDOW)?.values, horizon)?, table.future(horizon));
+        let data = Screened::new(self.table(names, model.channels())?, &self.show.trust, |_| true)?;
+        let (table, history) = (&data.table, data.latest(WINDOW)?);
+        check_scale(&history, model.input_ranges(), table.names())?;
+        let last = table.tail(1)?;
+        RangeWatch::new(table.names(), model.input_ranges())
+            .see(last.lines[0], history.column(history.ncols() - 1).as_slice());
+        let (values, labels) = (model.forecast(Signal::with_gaps(&history), horizon)?, table.future(horizon));
         let mut rows = Rows::new(table.time_name().filter(|_| labels.is_some()), outputs, self.show.json)?;
         for (step, values) in values.column_iter().enumerate() {
             rows.write(labels.as_ref().map_or("", |labels| &labels[step]), values.as_slice())?;
@@ -139,48 +140,85 @@ impl Predict {
             if by_name { reader.columns_named(&names.inputs)? } else { chosen(reader, &self.columns, &[])? };
         let found = columns.len();
         ensure!(found == inputs, "the model takes {inputs} columns, not {found}; name them with --columns");
+        let names = columns.iter().map(|&column| reader.name(column)).collect::<Result<Vec<_>, _>>()?;
+        note(format_args!("inputs: {}", list(&names)));
         Ok(columns)
     }
 
     fn table(&self, names: &Names, inputs: usize) -> Result<Table> {
-        self.format.table(&self.file, self.wanted(names), |reader| self.choose(reader, names, inputs))
+        let table =
+            self.format.table(&self.file, self.wanted(names), |reader| self.choose(reader, names, inputs))?;
+        check_step(names, table.step().filter(|_| table.rows() >= TELLING_ROWS))
+            .map_err(in_file(&self.file))?;
+        Ok(table)
     }
 
-    fn each_row(&self, names: &Names, inputs: usize, outputs: Vec<String>, step: Step) -> Result<()> {
+    fn each_row(&self, model: RowModel, names: &Names, outputs: Vec<String>) -> Result<()> {
+        if model.warm_up() > 0 {
+            note(format_args!(
+                "the model starts from rest, so its first {} outputs are less exact",
+                model.warm_up()
+            ));
+        }
         if self.file == *STDIN {
-            return self.stream(names, inputs, outputs, step).map_err(in_file(&self.file));
+            return self.stream(model, names, outputs).map_err(in_file(&self.file));
         }
         // A file is checked whole before anything is printed.
-        let (table, mut output) = (self.table(names, inputs)?, vec![0.0; outputs.len()]);
-        let mut rows = Rows::new(table.time_name(), outputs, self.show.json)?;
-        for block in table.blocks() {
+        let ([inputs, _], ranges) = (model.channels(), model.ranges());
+        let is_forecaster = matches!(model, RowModel::Forecaster(_));
+        // An input that is rare here, such as a promotion, is real if the training data had its like.
+        let is_bad = |found: &Outlier| {
+            is_forecaster
+                || ranges.get(found.channel).is_none_or(|&[low, high]| !(low..=high).contains(&found.value))
+        };
+        let data = Screened::new(self.table(names, inputs)?.with_blank_end(), &self.show.trust, is_bad)?;
+        if is_forecaster {
+            check_scale(&data.latest(WINDOW)?, ranges, data.table.names())?;
+        }
+        let (mut run, mut watch) = (model.start(), RangeWatch::new(data.table.names(), ranges));
+        let mut rows = Rows::new(data.table.time_name(), outputs, self.show.json)?;
+        for block in data.mended() {
             let block = block?;
-            for (label, input) in block.labels.iter().zip(block.values.as_slice().chunks(inputs)) {
-                step(input, &mut output)?;
-                rows.write(label, &output)?;
+            for ((label, &line), input) in
+                block.labels.iter().zip(&block.lines).zip(block.values.as_slice().chunks(inputs))
+            {
+                watch.see(line, input);
+                let output = run.step(input)?;
+                if is_answered(line, input) {
+                    rows.write(label, output)?;
+                }
             }
         }
         Ok(rows.flush()?)
     }
 
-    fn stream(&self, names: &Names, inputs: usize, outputs: Vec<String>, step: Step) -> Result<()> {
-        let (rows, mut output) = (RefCell::new(None), vec![0.0; outputs.len()]);
+    fn stream(&self, model: RowModel, names: &Names, outputs: Vec<String>) -> Result<()> {
+        let (rows, mut run, mut read) = (RefCell::new(None), model.start(), 0);
         let reader = Reader::live(Prompting(&rows), &self.format.options(), self.wanted(names))?;
-        let columns = self.choose(&reader, names, inputs)?;
+        let columns = self.choose(&reader, names, model.channels()[0])?;
+        let inputs = columns.iter().map(|&column| reader.name(column)).collect::<Result<Vec<_>, _>>()?;
+        let mut watch = RangeWatch::new(&inputs, model.ranges());
         rows.replace(Some(Rows::new(reader.time_name().as_deref(), outputs, self.show.json)?));
-        let notes = reader.for_each(&columns, |label, input| {
-            step(input, &mut output)?;
-            rows.borrow_mut().iter_mut().try_for_each(|rows| rows.write(label, &output))
+        let notes = reader.for_each_row(&columns, |row, step| {
+            read += 1;
+            if read == TELLING_ROWS {
+                check_step(names, step)?;
+            }
+            watch.see(row.line, row.values);
+            let output = run.step(row.values)?;
+            let mut rows = rows.borrow_mut();
+            rows.iter_mut()
+                .filter(|_| is_answered(row.line, row.values))
+                .try_for_each(|rows| rows.write(row.label, output))
         })?;
         tell(&self.file, &notes);
         Ok(rows.take().iter_mut().try_for_each(Rows::flush)?)
     }
 }
 
-fn warn_of_warm_up(rows: usize) {
-    if rows > 0 {
-        note(format_args!("the model starts from rest, so its first {rows} outputs are less exact"));
-    }
+/// A row that the file lacks is stepped over in silence, unless it was filled in.
+fn is_answered(line: usize, input: &[f64]) -> bool {
+    line > 0 || !input.iter().any(|value| value.is_nan())
 }
 
 fn output_names(names: &Names, count: usize) -> Result<Vec<String>> {
@@ -202,34 +240,5 @@ impl Read for Prompting<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.borrow_mut().iter_mut().try_for_each(Rows::flush)?;
         io::stdin().read(buffer)
-    }
-}
-
-/// Predictions as CSV, or else as one JSON object a line.
-struct Rows {
-    csv: Option<Csv>,
-    time: Option<String>,
-    names: Vec<String>,
-}
-
-impl Rows {
-    fn new(time: Option<&str>, names: Vec<String>, json: bool) -> Result<Self> {
-        let csv = (!json)
-            .then(|| Csv::new(time.into_iter().chain(names.iter().map(String::as_str))))
-            .transpose()?;
-        Ok(Self { csv, time: time.map(String::from), names })
-    }
-
-    fn write(&mut self, label: &str, values: &[f64]) -> Result<()> {
-        if let Some(csv) = &mut self.csv {
-            return csv.row(self.time.as_ref().map(|_| label), values.iter().copied());
-        }
-        let time = self.time.clone().map(|name| (name, json!(label)));
-        let values = self.names.iter().cloned().zip(values.iter().map(|value| json!(value)));
-        print(json!(time.into_iter().chain(values).collect::<Map<_, _>>()))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.csv.iter_mut().try_for_each(Csv::flush)
     }
 }

@@ -65,3 +65,24 @@ fn sets_that_do_not_match_are_marked_down_or_refused() {
     assert!(out.starts_with("Accuracy: 50.00%") && err.contains("counted as wrong: still"), "{out}{err}");
     desk.assert_refused("classify train.ts test.ts --columns 2", "numbered 1 to 1");
 }
+
+#[test]
+fn a_model_labels_a_single_recording_an_unlabelled_set_and_rows() {
+    let [ts, long] = waves(25..26);
+    let values = ts.lines().last().unwrap().trim_end_matches(":fast");
+    let desk = desk();
+    let files = [
+        ("one.csv", long.replace("id,label,", "").replace("w25,fast,", "")),
+        ("bare.txt", values.replace(',', "\n")),
+        ("none.ts", format!("@classLabel false\n@data\n{values}")),
+        ("row.tsv", format!("fast\t{}", values.replace(',', "\t"))),
+    ];
+    for format in ["csv", "ts"] {
+        desk.run(&format!("classify train.{format} test.{format} --budget 6 --nodes 30 --save m.json"));
+        for (name, text) in &files {
+            std::fs::write(desk.0.path().join(name), text).unwrap();
+            assert_eq!(desk.run(&format!("predict m.json {name}")).0, "sequence,class\n1,fast\n", "{name}");
+        }
+    }
+    desk.assert_refused("classify train.ts none.ts", "has no classes");
+}

@@ -3,6 +3,7 @@
 mod classify;
 mod fit;
 mod forecast;
+mod guards;
 mod inspect;
 
 use std::process::{Command, Stdio};
