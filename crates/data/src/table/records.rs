@@ -36,6 +36,10 @@ impl<R: Read> Read for LineEnds<R> {
                 buffer[0] = b'\n';
                 return Ok(usize::from(!matches!(std::mem::replace(&mut self.last, b'\n'), b'\n' | b'\r')));
             }
+            if self.last != b'\r' && memchr::memchr(b'\r', &buffer[..count]).is_none() {
+                self.last = buffer[count - 1];
+                return Ok(count);
+            }
             for at in 0..count {
                 let byte = buffer[at];
                 buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
@@ -74,7 +78,12 @@ pub(super) struct Record {
 impl Record {
     /// The trimmed cell, which is empty past the end.
     pub fn cell(&self, column: usize) -> &str {
-        let cell = self.cells.get(column).unwrap_or_default().trim();
+        let cell = self.cells.get(column).unwrap_or_default();
+        // Most cells end in digits, and need no closer look.
+        if matches!(cell.as_bytes(), [b'-'..=b'9', .., b'0'..=b'9']) {
+            return cell;
+        }
+        let cell = cell.trim();
         // The parser sees no quote after a space, and no single one.
         match cell.as_bytes() {
             [b'"', .., b'"'] | [b'\'', .., b'\''] => cell[1..cell.len() - 1].trim(),

@@ -144,7 +144,10 @@ impl Table {
         })?;
         let (label_bytes, filled) = (self.labels.len(), self.filled.len());
         self.places.extend((rows > 0).then_some(Place { start, rows, label_bytes, filled, older: 0 }));
-        (self.values, self.lines, self.filled, self.labels) = Default::default();
+        self.values.clear();
+        self.lines.clear();
+        self.filled.clear();
+        self.labels.clear();
         Ok(())
     }
 

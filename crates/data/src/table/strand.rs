@@ -27,6 +27,8 @@ pub(crate) struct Mender<'a> {
     pub time: Option<String>,
     /// Whether the labels give only the order, and say nothing of gaps.
     pub ordinal: bool,
+    /// The labels, order and clock of the last strand. Most sequences of a file have the same.
+    last: Option<(Vec<String>, Vec<usize>, Clock)>,
 }
 
 impl<'a> Mender<'a> {
@@ -35,7 +37,7 @@ impl<'a> Mender<'a> {
             Some(Fill::Skip) => Fill::Drop,
             fill => fill.unwrap_or(Fill::Refuse),
         };
-        Self { options, fill, tally: Tally::default(), time: None, ordinal: false }
+        Self { options, fill, tally: Tally::default(), time: None, ordinal: false, last: None }
     }
 
     /// The refusal of a gap, unless gaps are mended.
@@ -45,8 +47,7 @@ impl<'a> Mender<'a> {
 
     /// The values of the channels with these `names`, oldest first and with no gaps.
     pub fn mend(&mut self, strand: &Strand, names: &[String]) -> Result<DMatrix<f64>> {
-        let mut order: Vec<_> = (0..strand.rows.len()).collect();
-        let clock = self.time.as_ref().map(|time| self.sort(strand, time, &mut order)).transpose()?;
+        let (order, clock) = self.ordered(strand)?;
         let mut filler =
             Filler::new(Some(self.fill), clock, self.time.clone().unwrap_or_default(), names.to_vec());
         filler.tally = std::mem::take(&mut self.tally);
@@ -69,6 +70,18 @@ impl<'a> Mender<'a> {
             return Err(Error::new("the filled gaps pass the limit of 1 GiB in memory"));
         }
         Ok(DMatrix::from_vec(channels, values.len() / channels, values))
+    }
+
+    fn ordered(&mut self, strand: &Strand) -> Result<(Vec<usize>, Option<Clock>)> {
+        let (mut order, labels) =
+            (Vec::from_iter(0..strand.rows.len()), strand.rows.iter().map(|row| &row.1));
+        let Some(time) = &self.time else { return Ok((order, None)) };
+        if let Some((_, order, clock)) = self.last.as_ref().filter(|last| labels.clone().eq(&last.0)) {
+            return Ok((order.clone(), Some(clock.clone())));
+        }
+        let clock = self.sort(strand, time, &mut order)?;
+        self.last = Some((labels.cloned().collect(), order.clone(), clock.clone()));
+        Ok((order, Some(clock)))
     }
 
     /// Sorts rows that run neither way, and gives their clock.

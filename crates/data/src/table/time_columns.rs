@@ -166,9 +166,10 @@ impl TimeColumns {
             })
         };
         counters.sort_by_cached_key(|&column| (rank(column), unit(column), !layout.named[column]));
+        let start = |column| unit(column).or(is_date(body, column).then_some(Whole));
         let counters = counters
             .into_iter()
-            .map(|column| unit(column).map_or(Self::single(column), |part| from(part, column)));
+            .map(|column| start(column).map_or(Self::single(column), |part| from(part, column)));
 
         let candidates = dates.into_iter().chain(years.filter(|time| time.parts.len() > 1));
         let mut candidates = candidates.chain(hours.into_iter().map(Self::single)).chain(counters);
@@ -222,11 +223,7 @@ impl TimeColumns {
             Kind::Number if part == Year || part == Whole && Count::of(layout, column) != Count::Cycle => {
                 false
             }
-            Kind::Number => {
-                let is_date =
-                    || Clock::find(&cells(body, column), None).is_some_and(|clock| clock.style.is_calendar());
-                (body.len() < 3 || goes_round(body, column)) && !is_date()
-            }
+            Kind::Number => (body.len() < 3 || goes_round(body, column)) && !is_date(body, column),
             _ => name_number(body[0].cell(column)).is_some(),
         });
         Self { cyclic, ..self }
@@ -281,6 +278,10 @@ pub(super) fn is_calendar_part(layout: &Layout, body: &[Record], column: usize) 
 
 fn is_constant(body: &[Record], column: usize) -> bool {
     body.iter().all(|row| row.cell(column) == body[0].cell(column))
+}
+
+fn is_date(body: &[Record], column: usize) -> bool {
+    Clock::find(&cells(body, column), None).is_some_and(|clock| clock.style.is_calendar())
 }
 
 fn is_time_of_day(body: &[Record], column: usize) -> bool {

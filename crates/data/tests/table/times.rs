@@ -119,7 +119,7 @@ fn doubtful_and_disordered_times_are_refused() {
 #[test]
 fn parts_of_the_calendar_make_one_time_whichever_way_the_rows_run() {
     let hourly = |row: usize| (30 + row / 24, row % 24);
-    let tables: [(_, _, &dyn Fn(usize) -> String, _); 14] = [
+    let tables: [(_, _, &dyn Fn(usize) -> String, _); 15] = [
         (
             "code,Year,Period,v",
             None,
@@ -131,6 +131,12 @@ fn parts_of_the_calendar_make_one_time_whichever_way_the_rows_run() {
             None,
             &|row| format!("{}/03/2024,{:02}.00.00", hourly(row).0, hourly(row).1),
             "01/04/2024 00.00.00",
+        ),
+        (
+            "date,time,v",
+            None,
+            &|row| format!("202403{},{:02}00", hourly(row).0, hourly(row).1),
+            "20240401 0000",
         ),
         ("stamp,v", None, &|row| format!("202403{}{:02}", hourly(row).0, hourly(row).1), "2024040100"),
         ("week,v", None, &|row| format!("{}{:02}", 2022 + (row + 30) / 52, (row + 30) % 52 + 1), "202327"),
