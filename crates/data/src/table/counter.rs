@@ -145,5 +145,6 @@ pub(super) fn tells_time(layout: &Layout, body: &[Record], column: usize) -> boo
     let (rows, ordered) = (values.len(), order(&values) >= 0.75);
     values.sort_by(f64::total_cmp);
     values.dedup();
-    values.len() > 3 && (ordered || values.len() == rows && even_step(differences(&values)).is_some())
+    clock.style.is_calendar()
+        || values.len() > 3 && (ordered || values.len() == rows && even_step(differences(&values)).is_some())
 }

@@ -24,6 +24,8 @@ pub(super) struct Sample {
     pub layout: Layout,
     /// The rows of data in it: at least one.
     pub body: Vec<Record>,
+    /// Whether those are all the rows.
+    pub whole: bool,
     delimiter: u8,
     /// The last line before the data.
     top: usize,
@@ -46,7 +48,7 @@ impl Sample {
         let notes =
             above.first().map(|row| skipped(row, above.len(), "above the data")).into_iter().collect();
         body.first().ok_or_else(no_data)?;
-        Ok(Self { layout, body, delimiter, top, notes })
+        Ok(Self { layout, body, whole: false, delimiter, top, notes })
     }
 
     /// Whether a stream's rows can be read without waiting for more.
@@ -108,7 +110,7 @@ impl<'a> Rows<'a> {
                 return Err(records::too_long(lines));
             }
             if length == 0 || start.len() >= SAMPLE_BYTES || lines >= if live { 100 } else { SAMPLE_ROWS } {
-                break Sample::new(&start, options, wanted, expected)?;
+                break Sample { whole: length == 0, ..Sample::new(&start, options, wanted, expected)? };
             }
             match live.then(|| Sample::new(&start, options, wanted, expected)) {
                 Some(Ok(sample)) if sample.suffices(wanted) => break sample,
@@ -153,6 +155,7 @@ impl<'a> Rows<'a> {
             body.push(row.clone());
         }
         body.first().ok_or_else(|| Error::new(format!("no row has {}", crate::quoted(conditions))))?;
+        self.sample.whole = body.len() < most && bytes < SAMPLE_BYTES;
         (self.ahead, self.sample.body) = (body.clone().into(), body);
         Ok(())
     }

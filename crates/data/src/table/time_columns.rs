@@ -276,7 +276,7 @@ pub(super) fn is_calendar_part(layout: &Layout, body: &[Record], column: usize) 
         && are_whole(&numbers(body.iter().take(ROWS), column))
 }
 
-fn is_constant(body: &[Record], column: usize) -> bool {
+pub(super) fn is_constant(body: &[Record], column: usize) -> bool {
     body.iter().all(|row| row.cell(column) == body[0].cell(column))
 }
 

@@ -104,6 +104,10 @@ fn counters_and_timestamps_are_no_inputs_but_hours_flags_and_sweeps_are() {
         inputs("hour,temp,y", |row| format!("{},{}", row % 24, noise(row + 9))).unwrap(),
         ["hour", "temp"]
     );
+    assert_eq!(
+        inputs("t,batch_id,height,wind,y", |row| format!("{row},{},80,{}", row / 9, noise(row + 9))).unwrap(),
+        ["wind"]
+    );
     assert_eq!(inputs("voltage,y", |row| format!("{}", row as f64 / 20.0)).unwrap(), ["voltage"]);
     assert!(inputs("time (s),y", |row| format!("{}", row as f64 / 20.0)).unwrap().is_empty());
     let doubt =

@@ -1,0 +1,129 @@
+//! Making sure that the rows are one series, in a known order.
+
+use std::collections::VecDeque;
+
+use super::Reader;
+use crate::table::cell::Kind;
+use crate::table::clock::{Clock, Move};
+use crate::table::counter::{Count, looks_timed};
+use crate::table::panel::{SHORTEST, distinct, divider, identifiers, series_in_rows, several_series};
+use crate::table::records::Record;
+use crate::table::rows::Sample;
+use crate::{Error, Result, quote};
+
+/// The latest labels of a stream, from which its clock is found again when a label surprises it.
+const RECENT: usize = 64;
+
+impl Reader<'_> {
+    /// Refuses several series in a table that has no real times to show them.
+    pub(super) fn check_untimed(&self, taken: &[usize]) -> Result<()> {
+        let Sample { layout, body, .. } = &self.rows.sample;
+        let time = self.time.columns();
+        let labelled = time.first().is_some_and(|&column| layout.kinds[column] == Kind::Text);
+        let is_real = |&column: &usize| match Count::of(layout, column) {
+            Count::Time | Count::Cycle => true,
+            Count::Rows => layout.kinds[column] == Kind::Time,
+            Count::Unknown => !labelled,
+        };
+        if time.iter().any(is_real) {
+            return Ok(());
+        }
+        let blocks = || {
+            divider(layout, body, &[taken, &time].concat())
+                .map(|column| several_series(layout, &body[0], &[column]))
+        };
+        // To ask for many columns by name is to say that they are channels.
+        let across = series_in_rows(layout, body, labelled || layout.kinds[0] == Kind::Text)
+            .filter(|_| taken.len() < SHORTEST);
+        let error = across.or_else(|| {
+            blocks().map(|error| {
+                error.or_set("time", "none", "if the rows are really one series, from its oldest")
+            })
+        });
+        error.map_or(Ok(()), Err)
+    }
+
+    pub(super) fn clock(&mut self, name: &str) -> Result<Clock> {
+        let Sample { layout, body, .. } = &self.rows.sample;
+        let labels = self.time.labels(body);
+        let rows: Vec<_> = body.iter().map(|row| row.line).zip(labels.iter().map(String::as_str)).collect();
+        let clock = Clock::of_rows(&rows, name, self.options.date_format.as_deref(), self.time.cyclic);
+        let time = self.time.columns();
+        if !clock.as_ref().is_ok_and(|clock| clock.order == 1.0 && !clock.cyclic) {
+            let key = identifiers(layout, body, &time);
+            if !key.is_empty() {
+                let error = several_series(layout, &body[0], &key);
+                // Twelve stores in each year look just like its months.
+                let may_be_part =
+                    (key.len() == 1 && layout.kinds[key[0]] == Kind::Number && labels[0] == labels[1])
+                        && looks_timed(layout, body, time[0])
+                        && [4, 12].contains(&distinct(body, &key));
+                let parts = quote(&layout.names_of(&[time, key].concat()).join(","));
+                return Err(if may_be_part {
+                    error.or_set("time", &parts, "if it is the quarter or the month")
+                } else {
+                    error
+                });
+            }
+        }
+        let clock = clock?;
+        let remarks = [
+            clock.cyclic.then_some("come round again, so a missing row would go unseen"),
+            clock.newest_first.then_some("run from the newest, so the rows are turned round"),
+            (clock.cadence.is_none() && !clock.cyclic && rows.len() > 1)
+                .then_some("show no even step, so each row counts as one"),
+        ];
+        self.rows
+            .notes
+            .extend(remarks.iter().flatten().map(|remark| format!("the labels in {} {remark}", quote(name))));
+        Ok(clock)
+    }
+
+    /// The refusal of a panel whose first series outlasts the sample, if this row starts its second.
+    pub(super) fn next_series(&self, row: &Record, used: &[usize]) -> Option<Error> {
+        let Sample { layout, body, .. } = &self.rows.sample;
+        let is_new = |&column: &usize| {
+            let first = body[0].cell(column);
+            !first.is_empty() && row.cell(column) != first && body.iter().all(|row| row.cell(column) == first)
+        };
+        let spare = (0..layout.width).filter(|at| !used.contains(at) && !self.time.columns().contains(at));
+        let key: Vec<_> = spare.filter(is_new).collect();
+        let restarts = self.time.labels(&body[..1]) == self.time.labels(std::slice::from_ref(row));
+        (!key.is_empty() && (restarts || key.iter().any(|&column| layout.kinds[column] == Kind::Text)))
+            .then(|| several_series(layout, &body[0], &key))
+    }
+
+    /// Keeps a stream's clock up to date: its first rows cannot show the step, nor which number is the month.
+    pub(super) fn follow(
+        &self,
+        clock: &mut Option<Clock>,
+        recent: &mut VecDeque<String>,
+        label: &str,
+        line: usize,
+    ) -> Result<()> {
+        let young = recent.len() < RECENT;
+        let mut kept = if young { String::new() } else { recent.pop_front().unwrap_or_default() };
+        label.clone_into(&mut kept);
+        recent.push_back(kept);
+        let surprised = clock.as_ref().is_some_and(|clock| !matches!(clock.peek(label), Ok((_, Move::Next))));
+        if !(young && clock.as_ref().is_none_or(|clock| clock.cadence.is_none()) || surprised)
+            || recent.len() < 2
+        {
+            return Ok(());
+        }
+        let labels: Vec<_> = recent.iter().map(String::as_str).collect();
+        let Some(mut found) = Clock::find(&labels, self.options.date_format.as_deref()) else {
+            return Ok(());
+        };
+        if found.newest_first {
+            let error = Error::new("a stream must start with its oldest row")
+                .at(line, &self.time_name().unwrap_or_default());
+            return Err(error.or_edit("name the file instead"));
+        }
+        if clock.is_none() || found.regularity == 1.0 || young && self.options.fill.is_some() {
+            found.resume(labels[labels.len() - 2]);
+            *clock = Some(found);
+        }
+        Ok(())
+    }
+}
