@@ -154,11 +154,14 @@ impl Predict {
     }
 
     fn each_row(&self, model: RowModel, names: &Names, outputs: Vec<String>) -> Result<()> {
-        if model.warm_up() > 0 {
-            note(format_args!(
-                "the model starts from rest, so its first {} outputs are less exact",
-                model.warm_up()
-            ));
+        let (warm_up, withheld) = (model.warm_up(), model.withheld());
+        if warm_up > 0 {
+            let more = if warm_up > withheld {
+                format!(", and the next {} are less exact", warm_up - withheld)
+            } else {
+                String::new()
+            };
+            note(format_args!("the model starts from rest, so its first {withheld} outputs are empty{more}"));
         }
         if self.file == *STDIN {
             return self.stream(model, names, outputs).map_err(in_file(&self.file));

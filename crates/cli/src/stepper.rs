@@ -4,6 +4,9 @@ use echoform::esn::EsnState;
 use echoform::nalgebra::DMatrix;
 use echoform::{Forecaster, Regressor, Result, Signal};
 
+/// The most outputs that are withheld after a start from rest.
+const MAX_WITHHELD: usize = 200;
+
 /// A model that answers each row.
 #[derive(Clone, Copy)]
 pub enum RowModel<'a> {
@@ -36,6 +39,11 @@ impl<'a> RowModel<'a> {
         }
     }
 
+    /// Those of them that are not given.
+    pub fn withheld(self) -> usize {
+        self.warm_up().min(MAX_WITHHELD)
+    }
+
     pub fn start(self) -> Stepper<'a> {
         let state = match self {
             Self::Regressor(model) => model.state(),
@@ -58,20 +66,25 @@ impl Stepper<'_> {
         let (state, missing) = (&mut self.state, input.iter().filter(|value| value.is_nan()).count());
         self.steps += 1;
         let column = || DMatrix::from_column_slice(input.len(), 1, input);
-        let answer = match self.model {
-            RowModel::Regressor(model) if missing == 0 => return model.step(state, input),
-            RowModel::Forecaster(model) if missing == 0 => return model.step(state, input),
+        let mut keep = |answer: &[f64]| self.output.copy_from_slice(answer);
+        let mut supported = self.steps > self.model.withheld();
+        match self.model {
+            RowModel::Regressor(model) if missing == 0 => keep(model.step(state, input)?),
+            RowModel::Forecaster(model) if missing == 0 => keep(model.step(state, input)?),
             RowModel::Regressor(model) => {
-                Some(model.run(state, Signal::with_gaps(&column()))?).filter(|_| missing < input.len())
+                keep(model.run(state, Signal::with_gaps(&column()))?.as_slice());
+                supported &= missing < input.len();
             }
             RowModel::Forecaster(model) => {
                 model.observe(state, Signal::with_gaps(&column()))?;
-                (self.steps >= model.warm_up()).then(|| model.forecast_from(state, 1)).transpose()?
+                supported &= self.steps >= model.warm_up();
+                if supported {
+                    keep(model.forecast_from(state, 1)?.as_slice());
+                }
             }
-        };
-        match answer {
-            Some(answer) => self.output.copy_from_slice(answer.as_slice()),
-            None => self.output.fill(f64::NAN),
+        }
+        if !supported {
+            self.output.fill(f64::NAN);
         }
         Ok(&self.output)
     }

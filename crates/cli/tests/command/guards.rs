@@ -26,7 +26,7 @@ fn fitted(train: &str, others: &[(&str, &str)]) -> (Desk, String) {
 
 /// The largest, after the warm-up.
 fn error(desk: &Desk, file: &str, skipped: std::ops::Range<usize>) -> f64 {
-    let out = desk.run(&format!("predict m.json {file}")).0.replace(",\n", ",NaN\n");
+    let out = desk.run(&format!("predict m.json {file}")).0;
     let outputs = column(&out, 1);
     assert_eq!(outputs.len(), 200);
     let errors =
@@ -37,30 +37,30 @@ fn error(desk: &Desk, file: &str, skipped: std::ops::Range<usize>) -> f64 {
 #[test]
 fn counters_sentinels_and_gaps_are_kept_out_of_a_fit() {
     let faulty = |step, [wind, power]: [f64; 2]| match step {
-        100 => [wind, -999.0],
-        200 => [9999.0, power],
-        300 => [f64::NAN, power],
-        400..420 => [wind, f64::NAN],
+        1100 => [wind, -999.0],
+        1200 => [9999.0, power],
+        1300 => [f64::NAN, power],
+        1400..1420 => [wind, f64::NAN],
         _ => [wind, power],
     };
-    // The second is longer than the search's window.
-    for steps in [600, 10_500] {
+    // The second has its faults before the search's window.
+    for steps in [1600, 11_500] {
         let (desk, notes) = fitted(&plant(1, steps, faulty), &[]);
         for phrase in [
             "power from wind:",
-            "line 102, column \"power\"",
-            "line 202, column \"wind\"",
+            "line 1102, column \"power\"",
+            "line 1202, column \"wind\"",
             "stepped over: 21",
         ] {
             assert!(notes.contains(phrase), "{notes}");
         }
-        assert!(error(&desk, "test.csv", 0..0) < 0.5);
+        assert!(error(&desk, "test.csv", 0..0) < 0.05);
         desk.run("fit train.csv --target power --out m.json --budget 6 --fill linear --plot fit.svg");
-        assert!(error(&desk, "test.csv", 0..0) < 0.5);
+        assert!(error(&desk, "test.csv", 0..0) < 0.05);
         let trusting = "fit train.csv --target power --out m.json --budget 6 --trust-all";
         desk.run(&format!("{trusting} --missing -999 --missing 9999"));
-        assert!(error(&desk, "test.csv", 0..0) < 0.5);
-        assert!(!desk.run(trusting).1.contains("set aside") && error(&desk, "test.csv", 0..0) > 1.0);
+        assert!(error(&desk, "test.csv", 0..0) < 0.05);
+        assert!(!desk.run(trusting).1.contains("set aside") && error(&desk, "test.csv", 0..0) > 0.1);
     }
 }
 

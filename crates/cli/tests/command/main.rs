@@ -51,9 +51,11 @@ impl Desk {
     }
 }
 
-/// One column of printed CSV.
+/// One column of printed CSV, with NaN for an empty cell.
 fn column(csv: &str, at: usize) -> Vec<f64> {
-    csv.lines().skip(1).map(|line| line.split(',').nth(at).unwrap().parse().unwrap()).collect()
+    let number =
+        |cell: &str| if cell.trim_matches('"').is_empty() { f64::NAN } else { cell.parse().unwrap() };
+    csv.lines().skip(1).map(|line| number(line.split(',').nth(at).unwrap())).collect()
 }
 
 /// Erratic, but the same on every run.
