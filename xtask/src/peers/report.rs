@@ -46,11 +46,12 @@ pub(super) fn ranges(rows: &[Row]) -> String {
 
 pub(super) fn figure(rows: &[Row]) -> Figure {
     let panels = by_job(rows).map(|rows| {
-        let places = || (0..).map(f64::from).zip(rows);
+        let nodes = || rows.iter().map(|row| row.nodes as f64);
+        let ends = [nodes().fold(f64::MAX, f64::min) / 2.0, nodes().fold(0.0, f64::max) * 2.0];
         Panel::new(&rows[0].job, "N", "speedup")
-            .with(Series::points(places().map(|(at, row)| (at, row.speedup))))
-            .with(Series::dashed([(-0.5, 1.0), (rows.len() as f64 - 0.5, 1.0)]).colour(BLACK))
-            .x_ticks(places().map(|(at, row)| (at, row.nodes.to_string())))
+            .with(Series::points(rows.iter().map(|row| (row.nodes as f64, row.speedup))))
+            .with(Series::dashed(ends.map(|nodes| (nodes, 1.0))).colour(BLACK))
+            .log_x()
             .log_y()
     });
     Figure::grid(4, panels)
