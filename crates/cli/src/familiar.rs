@@ -10,15 +10,18 @@ use crate::output::{note, short};
 /// Fewer rows may show a weekend or a gap in place of the step.
 pub const TELLING_ROWS: usize = 6;
 
+pub fn trained_step(names: &Names) -> Option<Step> {
+    names.step.as_ref()?.parse().ok()
+}
+
 /// A model knows time only by its rows, so at another step its outputs mean nothing.
 pub fn check_step(names: &Names, found: Option<Step>) -> Result<()> {
-    let Some((trained, found)) = names.step.as_ref().and_then(|step| step.parse::<Step>().ok()).zip(found)
-    else {
+    let Some((trained, found)) = trained_step(names).zip(found) else {
         return Ok(());
     };
     ensure!(
         !trained.differs(found),
-        "the rows are {found} apart, but the model was fitted to rows {trained} apart; resample the file, or fit a model to it"
+        "the time step is {found}, but the model was fitted at {trained}; resample the file, or fit a model to it"
     );
     Ok(())
 }

@@ -9,12 +9,12 @@ use echoform::file::{Model, NamedModel, Names};
 use echoform::screen::Outlier;
 use echoform::series::{MAX_VALUES, WINDOW};
 use echoform::{Forecaster, Regressor, Signal};
-use echoform_data::table::{LongForm, Reader, Table};
+use echoform_data::table::{LongForm, Reader, Step, Table};
 use serde_json::json;
 
 use crate::classify::labels;
 use crate::destination::check_outputs;
-use crate::familiar::{RangeWatch, TELLING_ROWS, check_scale, check_step};
+use crate::familiar::{RangeWatch, TELLING_ROWS, check_scale, check_step, trained_step};
 use crate::forecast::Show;
 use crate::given::{Given, TABLE_OPTIONS};
 use crate::input::{Format, STDIN, check_size, chosen, in_file, is_ts, tell};
@@ -202,7 +202,13 @@ impl Predict {
         let inputs = columns.iter().map(|&column| reader.name(column)).collect::<Result<Vec<_>, _>>()?;
         let mut watch = RangeWatch::new(&inputs, model.ranges());
         rows.replace(Some(Rows::new(reader.time_name().as_deref(), outputs, self.show.json)?));
+        let closes = |step| matches!(step, Some(Step::OpenSeconds(_)));
+        let trained_closes = closes(trained_step(names));
         let notes = reader.for_each_row(&columns, |row, step| {
+            // Until the stream shows its closed hours, rows that it lacks are most likely those.
+            if row.line == 0 && trained_closes && !closes(step) {
+                return Ok(());
+            }
             read += 1;
             if read == TELLING_ROWS {
                 check_step(names, step)?;

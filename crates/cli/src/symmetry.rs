@@ -1,5 +1,7 @@
 //! The `--symmetry` option.
 
+use std::ops::Range;
+
 use anyhow::{Result, anyhow, bail, ensure};
 use echoform::nalgebra::DMatrixView;
 use echoform::symmetry::{Action, Discovery, Symmetry, Verdict};
@@ -20,6 +22,7 @@ impl Rules {
     /// For a model that continues a series with these channels.
     pub fn of_series(&self, names: &[String], series: DMatrixView<f64>) -> Result<Option<Symmetry>> {
         if self.is_auto() {
+            let series = series.columns_range(longest_whole_stretch(&[series]));
             let verdicts = Discovery::default().of_series(series, Discovery::candidates(names.len())?)?;
             return Ok(found(&verdicts, [names, &[]]));
         }
@@ -35,9 +38,10 @@ impl Rules {
     ) -> Result<Option<Symmetry>> {
         let (count, outputs) = (inputs.nrows(), targets.nrows());
         if self.is_auto() {
+            let steps = longest_whole_stretch(&[inputs, targets]);
             let verdicts = Discovery::default().of_mapping(
-                inputs,
-                targets,
+                inputs.columns_range(steps.clone()),
+                targets.columns_range(steps),
                 Discovery::candidate_pairs(count, outputs)?,
             )?;
             return Ok(found(&verdicts, [&names[..count], &names[count..]]));
@@ -76,6 +80,19 @@ impl Rules {
         let generators = self.symmetry.iter().map(generator).collect::<Result<Vec<_>>>()?;
         Ok((!generators.is_empty()).then(|| Symmetry::new(generators)).transpose()?)
     }
+}
+
+/// Discovery takes no gaps.
+fn longest_whole_stretch(parts: &[DMatrixView<f64>]) -> Range<usize> {
+    let (mut longest, mut start) = (0..0, 0);
+    for step in 0..parts[0].ncols() {
+        if parts.iter().any(|part| part.column(step).iter().any(|value| value.is_nan())) {
+            start = step + 1;
+        } else if step + 1 - start > longest.len() {
+            longest = start..step + 1;
+        }
+    }
+    longest
 }
 
 fn parse(part: &str, names: &[String]) -> Result<Action> {

@@ -55,7 +55,7 @@ fn counters_sentinels_and_gaps_are_kept_out_of_a_fit() {
             assert!(notes.contains(phrase), "{notes}");
         }
         assert!(error(&desk, "test.csv", 0..0) < 0.05);
-        desk.run("fit train.csv --target power --out m.json --budget 6 --fill linear --plot fit.svg");
+        desk.run("fit train.csv --target power --out m.json --budget 6 --fill linear --symmetry auto --plot fit.svg");
         assert!(error(&desk, "test.csv", 0..0) < 0.05);
         let trusting = "fit train.csv --target power --out m.json --budget 6 --trust-all";
         desk.run(&format!("{trusting} --missing -999 --missing 9999"));
@@ -95,7 +95,7 @@ fn predict_steps_over_gaps_and_spikes_and_says_what_is_unfamiliar() {
     let notes = desk.run("predict m.json gale.csv").1;
     assert!(notes.contains("line 2, column \"wind\"") && notes.contains("far outside"), "{notes}");
     assert!(!desk.run("predict m.json test.csv").1.contains("far outside"));
-    desk.assert_refused("predict m.json slow.csv", "rows are 6 apart");
+    desk.assert_refused("predict m.json slow.csv", "time step is 6");
     assert_eq!(piped("slow.csv").status.code(), Some(1));
 }
 
@@ -113,6 +113,18 @@ fn a_series_goes_on_over_a_gap_but_not_from_another_scale() {
     assert!((column(&desk.run("predict m.json wave.csv --horizon 3").0, 0)[2] - wave(302)).abs() < 0.1);
     desk.assert_refused("predict m.json small.csv", "another scale");
     desk.assert_refused("predict m.json small.csv --horizon 3", "another scale");
+}
+
+#[test]
+fn a_stream_keeps_the_closed_hours_of_its_model() {
+    let row = |step: usize| {
+        format!("2024-03-{} {:02}:00,{}\n", 10 + step / 10, 7 + step % 10, (step as f64 / 3.0).sin())
+    };
+    let desk = Desk::with(&[("shop.csv", &format!("time,v\n{}", String::from_iter((0..200).map(row))))]);
+    desk.run("fit shop.csv --target v --out m.json --budget 2");
+    let piped =
+        desk.command("predict m.json").stdin(File::open(desk.0.path().join("shop.csv")).unwrap()).output();
+    assert_eq!(String::from_utf8_lossy(&piped.unwrap().stdout), desk.run("predict m.json shop.csv").0);
 }
 
 #[test]

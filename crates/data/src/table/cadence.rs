@@ -13,12 +13,14 @@ use crate::{Error, quote};
 /// A row may be early or late by this share of a step, as after rounding or a change to summer time.
 const SLACK: f64 = 0.25;
 
-/// The time from one row to the next, apart from closed days and hours. It is written as `3600 s`, `1 month` or `0.5`.
+/// The time from one row to the next. It is written as `3600 s`, `3600 s while open`, `1 month` or `0.5`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Step {
     /// Of dates and times of day.
     Seconds(f64),
+    /// The same in a calendar with closed days or hours.
+    OpenSeconds(f64),
     /// Of months, quarters and years.
     Months(u32),
     /// Of plain numbers.
@@ -29,6 +31,9 @@ impl Step {
     /// Whether the two are known to differ by more than rounding. Plain numbers say nothing about dates.
     pub fn differs(self, other: Self) -> bool {
         match (self, other) {
+            (Self::OpenSeconds(size), other) | (other, Self::OpenSeconds(size)) => {
+                other.differs(Self::Seconds(size))
+            }
             (Self::Seconds(one), Self::Seconds(other)) | (Self::Units(one), Self::Units(other)) => {
                 (one / other - 1.0).abs() > 0.05
             }
@@ -44,6 +49,7 @@ impl fmt::Display for Step {
         let tidy = |size: f64| format!("{size:.6e}").parse().unwrap_or(size);
         match *self {
             Self::Seconds(seconds) => write!(formatter, "{} s", tidy(seconds)),
+            Self::OpenSeconds(seconds) => write!(formatter, "{seconds} s while open"),
             Self::Months(1) => write!(formatter, "1 month"),
             Self::Months(count) => write!(formatter, "{count} months"),
             Self::Units(size) => write!(formatter, "{}", tidy(size)),
@@ -57,6 +63,7 @@ impl FromStr for Step {
     fn from_str(text: &str) -> Result<Self, Error> {
         let step = match text.split_once(' ') {
             Some((size, "s")) => size.parse().ok().map(Self::Seconds),
+            Some((size, "s while open")) => size.parse().ok().map(Self::OpenSeconds),
             Some((count, "month" | "months")) => count.parse().ok().map(Self::Months),
             _ => text.parse().ok().map(Self::Units),
         };
@@ -123,7 +130,7 @@ impl Cadence {
         match *self {
             Self::Fixed(size) if calendar => Step::Seconds(size),
             Self::Fixed(size) => Step::Units(size),
-            Self::Open(ref week) => Step::Seconds(week.step),
+            Self::Open(ref week) => Step::OpenSeconds(week.step),
             Self::Months { count, .. } => Step::Months(count.unsigned_abs()),
         }
     }

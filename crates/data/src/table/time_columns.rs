@@ -128,6 +128,8 @@ impl TimeColumns {
         let (hours, dates): (Vec<_>, Vec<_>) =
             free(Kind::Time).partition(|&column| is_time_of_day(body, column));
         let mut dates: Vec<_> = dates.into_iter().map(|column| from(Whole, column)).collect();
+        // The best ordered wins. A stream's first row shows no order, and then the name decides.
+        dates.sort_by_key(|time| Count::of(layout, time.parts[0].1));
         dates.sort_by_cached_key(|time| {
             let labels = time.labels(&body[..body.len().min(ROWS)]);
             Clock::find(&Vec::from_iter(labels.iter().map(String::as_str)), None)

@@ -191,7 +191,7 @@ impl<'a> Reader<'a> {
             self.rows.numbers(&self.options, &if dated { self.time.columns() } else { Vec::new() });
         let (mut row, mut label, mut values) = (Record::default(), String::new(), vec![0.0; columns.len()]);
         let mut recent = VecDeque::new();
-        self.rows.sample.body.truncate(ROWS);
+        self.rows.sample.body = self.rows.sample.body.iter().take(ROWS).cloned().collect();
         while self.rows.read(&mut row)? {
             self.time.write_label(&row, &mut label);
             self.rows.read_values(&row, columns, &mut numbers, &mut values)?;

@@ -6,6 +6,7 @@ use super::Reader;
 use crate::table::cell::Kind;
 use crate::table::clock::{Clock, Move};
 use crate::table::counter::{Count, looks_timed};
+use crate::table::fill::Fill;
 use crate::table::panel::{SHORTEST, distinct, divider, identifiers, series_in_rows, several_series};
 use crate::table::records::Record;
 use crate::table::rows::Sample;
@@ -120,7 +121,8 @@ impl Reader<'_> {
                 .at(line, &self.time_name().unwrap_or_default());
             return Err(error.or_edit("name the file instead"));
         }
-        if clock.is_none() || found.regularity == 1.0 || young && self.options.fill.is_some() {
+        let is_clear = found.regularity == 1.0 || found.cadence.is_none() && found.order == 1.0;
+        if clock.is_none() || is_clear || young && self.options.fill != Some(Fill::Refuse) {
             found.resume(labels[labels.len() - 2]);
             *clock = Some(found);
         }
