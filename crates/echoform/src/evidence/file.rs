@@ -27,13 +27,13 @@ impl Stored for SequenceClassifier {
     type File = SequenceFile<VectorClassifier>;
 
     fn to_file(&self) -> Result<impl Serialize> {
-        let Encoder { encoding, scaling, reservoir, start } = &self.encoder;
+        let Encoder { encoding, pipeline } = &self.encoder;
         Ok(SequenceFile {
             encoding: *encoding,
-            input_offset: scaling.offset().to_vec(),
-            input_scale: scaling.scale().to_vec(),
-            reservoir: ReservoirFile::new(reservoir),
-            start: start.clone(),
+            input_offset: pipeline.scaling().offset().to_vec(),
+            input_scale: pipeline.scaling().scale().to_vec(),
+            reservoir: ReservoirFile::new(&pipeline.reservoirs()[0]),
+            start: pipeline.rest.clone(),
             vectors: &self.vectors,
         })
     }
@@ -42,10 +42,9 @@ impl Stored for SequenceClassifier {
         let SequenceFile { encoding, input_offset, input_scale, reservoir, start, vectors } = contents;
         encoding.validate()?;
         let scaling = Scaling::new(input_offset, input_scale)?;
-        let encoder = Encoder { encoding, scaling, reservoir: reservoir.restore()?, start };
-        check_size("the length of input_scale", encoder.reservoir.inputs(), encoder.scaling.channels())?;
-        encoder.reservoir.state().set(&encoder.start)?;
-        check_size("the classifier's number of features", encoder.features(), vectors.features())?;
+        let encoder = Encoder::new(encoding, scaling, reservoir.restore()?, start)?;
+        let features = encoding.parts * encoder.pipeline.features();
+        check_size("the classifier's number of features", features, vectors.features())?;
         Ok(Self { encoder, vectors })
     }
 }

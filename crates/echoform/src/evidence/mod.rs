@@ -56,7 +56,7 @@ impl SequenceClassifier {
 
     /// The number of channels (rows) of a sequence.
     pub fn channels(&self) -> usize {
-        self.encoder.reservoir.inputs()
+        self.encoder.pipeline.inputs()
     }
 
     /// The encoding that was chosen.

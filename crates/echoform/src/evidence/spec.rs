@@ -90,7 +90,7 @@ impl SequenceSpec {
         };
         encodings.iter().try_for_each(Encoding::validate)?;
         let fits = encodings.into_iter().map(|encoding| {
-            let encoder = Encoder::new(encoding, scaling.clone(), self.seed)?;
+            let encoder = Encoder::draw(encoding, scaling.clone(), self.seed)?;
             Ok((self.vectors.cross_validate(&encoder.encode(sequences)?, labels)?, encoder))
         });
         let (fit, encoder) = first_good(fits, 0.0, 0.0, |(fit, _)| fit.held_out_error().unwrap_or(0.0))?;

@@ -70,7 +70,7 @@ impl<T: Real> Memory<T> {
         apertures: &[f64],
         rollout: &Rollout,
     ) -> Result<ApertureSearch> {
-        rollout.validate()?;
+        rollout.validate(0)?;
         let start = self.start_state(&rollout.start, name, conceptor.matrix().as_view())?;
         let spectrum = conceptor.spectrum().with_rest_as_axes()?;
         let factors: Vec<f64> = apertures.iter().map(|aperture| aperture / own_aperture).collect();

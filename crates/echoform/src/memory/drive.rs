@@ -12,7 +12,7 @@ pub(super) const BLOCK: usize = 256;
 
 /// Drives from `start` or from rest, and shows `visit` each block of states after the washout, with the step of
 /// its first. Returns the state at the end of the washout, and the last.
-pub(crate) fn drive<T: Real>(
+pub(super) fn drive<T: Real>(
     reservoir: &Reservoir<T>,
     start: Option<&[f64]>,
     signal: DMatrixView<T>,

@@ -4,9 +4,10 @@ use echoform_linalg::first_non_finite;
 use nalgebra::{DMatrix, DMatrixView};
 
 use super::free_run::{Factors, FreeRun};
+use super::rollout::check_values;
 use super::{Filter, Generated, Generator, Memory, Rollout, Start};
-use crate::error::{check_size, require};
-use crate::{Error, Real, Result, conceptor};
+use crate::error::check_size;
+use crate::{Real, Result, conceptor};
 
 impl<T: Real> Memory<T> {
     /// Runs with no input under `filter`: a name, [`Filter::Active`], a conceptor or any matrix.
@@ -15,7 +16,7 @@ impl<T: Real> Memory<T> {
     /// If a name is unknown or no conceptor is active; the matrix or the start has the wrong size or is not
     /// finite; there are no steps, or more than 1e9 values to record; or the run diverges.
     pub fn generate<'a>(&self, filter: impl Into<Filter<'a, T>>, rollout: Rollout) -> Result<Generated<T>> {
-        Generated::<T>::check_fits(self.nodes(), self.readout.outputs(), rollout.steps)?;
+        rollout.validate(self.nodes() + self.readout.outputs())?;
         self.settled(filter.into(), &rollout)?.run(rollout.steps)
     }
 
@@ -37,6 +38,7 @@ impl<T: Real> Memory<T> {
     /// # Errors
     /// As [`generate`](Self::generate), or if the run has no energy: its states are all 0.
     pub fn attenuation<'a>(&self, filter: impl Into<Filter<'a, T>>, rollout: Rollout) -> Result<f64> {
+        rollout.validate(0)?;
         self.settled(filter.into(), &rollout)?.attenuation(rollout.steps)
     }
 
@@ -64,17 +66,12 @@ impl<T: Real> Memory<T> {
         mut weights: impl FnMut(usize) -> W,
         rollout: Rollout,
     ) -> Result<Generated<T>> {
-        rollout.validate()?;
-        Generated::<T>::check_fits(self.nodes(), self.readout.outputs(), rollout.steps)?;
+        rollout.validate(self.nodes() + self.readout.outputs())?;
         let names: Vec<_> = names.into_iter().collect();
         let mut checked_weights = |step: usize| {
             let weights = weights(step);
             check_size("the number of morph weights", names.len(), weights.as_ref().len())?;
-            weights
-                .as_ref()
-                .iter()
-                .try_for_each(|&value| require(value.is_finite(), "a morph weight", value, "finite"))?;
-            Ok::<_, Error>(weights)
+            check_values("a morph weight", weights.as_ref()).map(|()| weights)
         };
         let mut current = checked_weights(0)?;
         let first = self.library.morph(names.iter().zip(current.as_ref().iter().copied()))?;
@@ -111,7 +108,6 @@ impl<T: Real> Memory<T> {
     }
 
     fn settled(&self, filter: Filter<T>, rollout: &Rollout) -> Result<Generator<T>> {
-        rollout.validate()?;
         let mut generator = self.generator(filter, &rollout.start)?;
         generator.skip(rollout.washout)?;
         Ok(generator)

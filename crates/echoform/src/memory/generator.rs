@@ -1,15 +1,61 @@
-//! The free run under a fixed matrix.
+//! The free run under a fixed matrix, and its record.
 
 use std::sync::Arc;
 
+use echoform_linalg::dense::product;
+use echoform_linalg::first_non_finite;
 use echoform_readout::Readout;
 use nalgebra::DMatrix;
 
 use super::drive::BLOCK;
 use super::free_run::{Factors, FreeRun, attenuation};
-use super::rollout::check_steps;
-use super::{Generated, Memory, convert};
+use super::rollout::Rollout;
+use super::{Memory, convert};
 use crate::{Error, Real, Result};
+
+/// What a free run gives, with one column per step.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Generated<T: Real = f64> {
+    /// The outputs `y`.
+    pub outputs: DMatrix<T>,
+    coordinates: DMatrix<T>,
+    /// The states are `axes·coordinates`, or the coordinates themselves.
+    axes: Option<Arc<DMatrix<f64>>>,
+}
+
+impl<T: Real> Generated<T> {
+    /// The filtered states `x`. A run needs only their coordinates, so each call forms them anew.
+    ///
+    /// # Errors
+    /// If a huge filter makes them overflow.
+    pub fn states(&self) -> Result<DMatrix<T>> {
+        self.states_of(convert(&self.coordinates))
+    }
+
+    /// The filtered state at one of the steps.
+    pub(super) fn state(&self, step: usize) -> Result<DMatrix<T>> {
+        self.states_of(convert(&self.coordinates.columns(step, 1).into_owned()))
+    }
+
+    fn states_of(&self, coordinates: DMatrix<f64>) -> Result<DMatrix<T>> {
+        let states =
+            convert(&if let Some(axes) = &self.axes { product(&**axes, &coordinates)? } else { coordinates });
+        first_non_finite(states.as_view()).map_or(Ok(states), |(_, step)| Err(Error::Unbounded { step }))
+    }
+
+    /// `readout` acts on the coordinates, which end at this step of the run.
+    pub(super) fn new(
+        readout: &Readout,
+        coordinates: Vec<T>,
+        axes: Option<Arc<DMatrix<f64>>>,
+        step: usize,
+    ) -> Result<Self> {
+        let coordinates =
+            DMatrix::from_vec(readout.features(), coordinates.len() / readout.features(), coordinates);
+        let outputs = readout.apply(&coordinates).map_err(|_| Error::Unbounded { step })?;
+        Ok(Self { outputs, coordinates, axes })
+    }
+}
 
 /// A free run that goes on piece by piece, for streams of any length. Made by [`Memory::generator`].
 ///
@@ -47,7 +93,7 @@ impl<T: Real> Generator<T> {
     /// # Errors
     /// If `steps` is above 1e9, or the run diverges. It is then left where it was.
     pub fn skip(&mut self, steps: usize) -> Result<()> {
-        check_steps("washout", steps)?;
+        Rollout::steps(1).washout(steps).validate(0)?;
         self.run.or_rewind(|run| (0..steps).try_for_each(|_| run.step(|_| {})))
     }
 
@@ -57,7 +103,7 @@ impl<T: Real> Generator<T> {
     /// If `steps` is 0, the result would have more than 1e9 values, or the run diverges. It is then left
     /// where it was.
     pub fn run(&mut self, steps: usize) -> Result<Generated<T>> {
-        Generated::<T>::check_fits(self.run.unfiltered.len(), self.readout.outputs(), steps)?;
+        Rollout::steps(steps).validate(self.run.unfiltered.len() + self.readout.outputs())?;
         self.record(steps, |_| {})
     }
 

@@ -1,20 +1,35 @@
 use echoform_conceptor::Library;
-use echoform_reservoir::Reservoir;
+use echoform_reservoir::{Bias, Carry, Distribution, Reservoir, ReservoirSpec, Topology};
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use super::history::History;
 use super::patterns::{Patterns, named};
-use super::recall::{Driven, check_recall, check_tolerance, tolerance};
+use super::recall::{Driven, best_loading, check_tolerance};
 use super::regression::{Sums, check_regressions};
 use super::{Apertures, Memory, Signal, convert, unscaled_readout};
 use crate::error::require;
 use crate::esn::{Scale, Scaling};
 use crate::validation::try_each;
-use crate::{Real, Result, setters};
+use crate::{Error, Real, Result, setters};
 
 /// A memory holds several dense N×N matrices per pattern, each 800 MB at this size.
-pub(super) const MAX_NODES: usize = 10_000;
+const MAX_NODES: usize = 10_000;
+
+/// Spectral radius, input scale and bias scale. The first is the default. The next three remember further
+/// back, as long plateaus and long sequences need; the last forgets fast, as chaotic signals need.
+const KINDS: [[f64; 3]; 5] =
+    [[1.2, 1.7, 1.0], [1.4, 0.9, 0.5], [1.5, 1.5, 0.2], [1.3, 0.7, 0.4], [0.6, 1.7, 1.0]];
+
+/// Normal weights, and independent sources for each node, with which the scales of all conceptor models were chosen.
+pub(crate) fn gaussian(nodes: usize, radius: f64, input: f64) -> ReservoirSpec {
+    let spec = ReservoirSpec::new(nodes).topology(Topology::InDegree(10)).spectral_radius(radius);
+    spec.input_distribution(Distribution::Normal).input_scale(input)
+}
+
+pub(super) fn spec(nodes: usize, channels: usize, [radius, input, bias]: [f64; 3]) -> ReservoirSpec {
+    gaussian(nodes, radius, input / (channels.max(1) as f64).sqrt()).bias(Bias::Random(bias))
+}
 
 /// The recipe for loading patterns into a reservoir. [`Memory`] has an example.
 ///
@@ -83,45 +98,72 @@ impl Loading {
 
     setters!(nodes: usize, seed: u64, washout: usize, recurrent_penalty: f64, readout_penalty: f64, rescale: bool, recall_steps: usize, tolerance: f64);
 
+    /// The default reservoir for loading patterns with this many channels: normal weights, spectral radius 1.2,
+    /// input scale `1.7 / √channels` and bias scale 1. Chaotic signals do better at radius 0.6.
+    ///
+    /// The strong input and bias make the states of different patterns span different subspaces.
+    pub fn reservoir(nodes: usize, channels: usize) -> ReservoirSpec {
+        spec(nodes, channels, KINDS[0])
+    }
+
+    /// As [`load_patterns`](Self::load_patterns), into a reservoir of [`nodes`](field@Self::nodes) nodes that it chooses itself.
+    ///
+    /// It starts with the [default](Self::reservoir). While a recall error is above 0.02 it tries up to four
+    /// others, with longer or shorter memory, and keeps the one whose worst error is least.
+    ///
+    /// ```
+    /// let square: Vec<f64> = (0..1500).map(|n| if n % 12 < 6 { 20.0 } else { 25.0 }).collect();
+    /// let memory = echoform::memory::Loading::default().fit([("square", &square)])?;
+    /// assert!(memory.recall()[0].error < 0.02);
+    /// # Ok::<(), echoform::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`load_patterns`](Self::load_patterns), or if `nodes` is not from 1 to 10,000.
+    pub fn fit<'a, T: Real>(
+        &self,
+        patterns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>)>,
+    ) -> Result<Memory<T>> {
+        let &Self { nodes, seed, .. } = self;
+        require((1..=MAX_NODES).contains(&nodes), "nodes", nodes as f64, "from 1 to 10,000")?;
+        let build = |kind, channels| Ok(spec(nodes, channels, kind).seed(seed).build_as(channels)?);
+        self.load_best(patterns, None, |channels| KINDS.into_iter().map(move |kind| build(kind, channels)))
+    }
+
     /// Loads `(name, signal)` pairs, which may differ in length, into a copy of `reservoir`.
     ///
     /// # Errors
-    /// [`Error::DoesNotFit`](crate::Error::DoesNotFit) if a recall is above the [tolerance](field@Self::tolerance).
+    /// [`Error::DoesNotFit`] if a recall is above the [tolerance](field@Self::tolerance).
     /// Also if a setting is out of range; there is no pattern; a name is repeated or has no aperture; a signal is
-    /// empty, not finite, of the wrong width or no longer than the washout; or the reservoir has substeps
-    /// or more than 10,000 nodes.
+    /// empty, not finite, of the wrong width or no longer than the washout; or the reservoir has substeps,
+    /// another [`Carry`] than the leaky one, or more than 10,000 nodes.
     #[doc(alias = "loadpatterns")]
     pub fn load_patterns<'a, T: Real>(
         &self,
         reservoir: &Reservoir<T>,
         patterns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>)>,
     ) -> Result<Memory<T>> {
-        let empty = self.empty(reservoir)?;
-        let patterns = self.patterns(patterns, Some(reservoir.inputs()))?;
-        self.checked(self.load(empty, &patterns)?, &patterns)
+        self.load_best(patterns, Some(reservoir.inputs()), |_| [Ok(reservoir.clone())].into_iter())
     }
 
-    pub(super) fn patterns<'a, T: Real>(
+    /// `reservoirs` gives those to try, for a number of channels.
+    fn load_best<'a, T: Real, R: Iterator<Item = Result<Reservoir<T>>>>(
         &self,
         patterns: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>)>,
         channels: Option<usize>,
-    ) -> Result<Patterns<T>> {
+        reservoirs: impl FnOnce(usize) -> R,
+    ) -> Result<Memory<T>> {
         let scale = if self.rescale { Scale::CentredRange } else { Scale::Raw };
-        Patterns::new(patterns, channels, self.washout, |signals| Scaling::of_all(scale, signals))
-    }
-
-    /// The memory, if it recalls its patterns within the tolerance.
-    pub(super) fn checked<T: Real>(&self, memory: Memory<T>, patterns: &Patterns<T>) -> Result<Memory<T>> {
-        check_recall(&memory.recall, patterns, tolerance(self.tolerance, self.aperture.is_none()), || {
-            memory.quota()
-        })?;
-        Ok(memory)
+        let patterns = Patterns::new(patterns, channels, self.washout, |all| Scaling::of_all(scale, all))?;
+        let loadings = reservoirs(patterns.scaling.channels()).map(|one| self.load(&one?, &patterns));
+        let tolerance = (self.tolerance, self.aperture.is_none());
+        best_loading(loadings, &patterns, tolerance, Memory::recall, Memory::quota)
     }
 
     /// A memory that holds nothing yet, for [`Memory::add_pattern`]. Any rescaling follows its first pattern.
     ///
     /// # Errors
-    /// If a setting is out of range, or the reservoir has substeps or more than 10,000 nodes.
+    /// If a setting is out of range, or the reservoir is one that [`load_patterns`](Self::load_patterns) refuses.
     pub fn empty<T: Real>(&self, reservoir: &Reservoir<T>) -> Result<Memory<T>> {
         self.validate()?;
         check_loadable(reservoir)?;
@@ -146,28 +188,23 @@ impl Loading {
         })
     }
 
-    pub(super) fn validate(&self) -> Result<()> {
+    fn validate(&self) -> Result<()> {
         check_regressions(self.washout, [self.recurrent_penalty, self.readout_penalty])?;
         check_tolerance(self.tolerance)?;
         let steps = self.recall_steps;
         let valid = (20..=100_000).contains(&steps)
             || (steps == 0 && self.aperture.is_some() && self.tolerance.is_none());
-        require(
-            valid,
-            "recall_steps",
-            steps as f64,
-            "from 20 to 100,000, or 0 with given apertures and no tolerance",
-        )
+        let allowed = "from 20 to 100,000, or 0 with given apertures and no tolerance";
+        require(valid, "recall_steps", steps as f64, allowed)
     }
 
-    /// Fills an empty memory.
-    pub(super) fn load<T: Real>(&self, mut memory: Memory<T>, patterns: &Patterns<T>) -> Result<Memory<T>> {
-        let mut driven = Vec::new();
+    fn load<T: Real>(&self, reservoir: &Reservoir<T>, patterns: &Patterns<T>) -> Result<Memory<T>> {
+        let (mut memory, mut driven) = (self.empty(reservoir)?, Vec::new());
         // Few patterns' sums are held at a time, and they add up in the same order on any number of threads.
         for group in patterns.signals.chunks(rayon::current_num_threads()) {
             let group = try_each(&Vec::from_iter(group), |&(name, signal)| {
                 let aperture = self.aperture.as_ref().map(|apertures| apertures.of(name)).transpose()?;
-                Driven::new(&memory.reservoir, name, signal, aperture, 1.0, self.washout).map_err(named(name))
+                Driven::new(reservoir, name, signal, aperture, 1.0, self.washout).map_err(named(name))
             })?;
             for (pattern, response) in group {
                 memory.history.sums = memory.history.sums.with(&response)?;
@@ -194,6 +231,11 @@ impl<T: Real> Memory<T> {
 pub(super) fn check_loadable<T: Real>(reservoir: &Reservoir<T>) -> Result<()> {
     for (name, count) in [("nodes", reservoir.nodes()), ("the number of channels", reservoir.inputs())] {
         require(count <= MAX_NODES, name, count as f64, "at most 10,000 in a pattern memory")?;
+    }
+    if *reservoir.carry() != Carry::Leaky {
+        return Err(Error::Unsupported(
+            "a pattern memory needs a leaky reservoir with one leak for all nodes",
+        ));
     }
     let substeps = reservoir.dynamics().substeps;
     require(substeps == 1, "substeps", substeps as f64, "1 in a pattern memory")

@@ -74,29 +74,25 @@ pub(super) fn check_tolerance(tolerance: Option<f64>) -> Result<()> {
     tolerance.map_or(Ok(()), |tolerance| require(tolerance > 0.0, "tolerance", tolerance, "above 0"))
 }
 
-/// The tolerance that applies to a loading with these settings.
-pub(super) fn tolerance(given: Option<f64>, chooses_aperture: bool) -> f64 {
-    given.unwrap_or(if chooses_aperture { TOLERANCE } else { f64::INFINITY })
-}
-
-/// Refuses the first pattern whose error is more than `tolerance` above its [`allowance`].
-pub(super) fn check_recall<T: Real>(
-    recalls: &[Recall],
+/// The first of some loadings that recalls all `patterns` well, or else the best. It is refused if an error is more
+/// than the tolerance above the [`allowance`]. The default tolerance holds only where the loading chose the apertures.
+pub(super) fn best_loading<T: Real, M>(
+    loadings: impl Iterator<Item = Result<M>>,
     patterns: &Patterns<T>,
-    tolerance: f64,
-    quota: impl FnOnce() -> Result<f64>,
-) -> Result<()> {
-    for (&Recall { error, .. }, (name, signal)) in recalls.iter().zip(&patterns.signals) {
+    (tolerance, chose_apertures): (Option<f64>, bool),
+    recall: impl Fn(&M) -> &[Recall],
+    quota: impl Fn(&M) -> Result<f64>,
+) -> Result<M> {
+    let worst = |memory: &M| recall(memory).iter().map(|recall| recall.error).fold(0.0, f64::max);
+    let memory = first_good(loadings, GOOD_ENOUGH, 0.0, worst)?;
+    let tolerance = tolerance.unwrap_or(if chose_apertures { TOLERANCE } else { f64::INFINITY });
+    for (&Recall { error, .. }, (name, signal)) in recall(&memory).iter().zip(&patterns.signals) {
         if error > tolerance && error > tolerance + allowance(signal)? {
             let (name, victim) = (name.clone(), name.clone());
-            return Err(Error::DoesNotFit { name, victim, error, tolerance, quota: quota()? });
+            return Err(Error::DoesNotFit { name, victim, error, tolerance, quota: quota(&memory)? });
         }
     }
-    Ok(())
-}
-
-pub(super) fn worst_error(recalls: &[Recall]) -> f64 {
-    recalls.iter().map(|recall| recall.error).fold(0.0, f64::max)
+    Ok(memory)
 }
 
 /// Makes attempts until the error of one is `good`, and keeps the best. A later one must halve an error that is

@@ -77,10 +77,7 @@ impl Start {
             Self::State(values) => super::convert_slice(values),
         };
         check_size("the start state's length", nodes, values.len())?;
-        values
-            .iter()
-            .try_for_each(|value| require(value.is_finite(), "a start value", value.widen(), "finite"))?;
-        Ok(values)
+        check_values("a start value", &values).map(|()| values)
     }
 }
 
@@ -112,13 +109,21 @@ impl Rollout {
 
     setters!(washout: usize, start: Start);
 
-    pub(super) fn validate(&self) -> Result<()> {
-        require(self.steps >= 1, "steps", 0.0, "at least 1")?;
-        check_steps("steps", self.steps)?;
-        check_steps("washout", self.washout)
+    /// Each step is to record this many values.
+    pub(super) fn validate(&self, recorded: usize) -> Result<()> {
+        let (steps, washout, values) =
+            (self.steps as f64, self.washout as f64, self.steps as f64 * recorded as f64);
+        require((1.0..=1e9).contains(&steps), "steps", steps, "from 1 to 1e9")?;
+        require(washout <= 1e9, "washout", washout, "at most 1e9")?;
+        require(
+            values <= 1e9,
+            "(nodes + outputs) × steps",
+            values,
+            "at most 1e9 in one call; use a generator",
+        )
     }
 }
 
-pub(super) fn check_steps(name: &'static str, steps: usize) -> Result<()> {
-    require(steps <= 1_000_000_000, name, steps as f64, "at most 1e9")
+pub(super) fn check_values<T: Real>(name: &'static str, values: &[T]) -> Result<()> {
+    values.iter().try_for_each(|value| require(value.is_finite(), name, value.widen(), "finite"))
 }

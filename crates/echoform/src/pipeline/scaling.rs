@@ -95,7 +95,10 @@ impl Scaling {
     /// Learns from the steps of several checked series together.
     pub(crate) fn of_all<T: Real>(scale: Scale, series: &[DMatrixView<T>]) -> Result<Self> {
         let mut survey = Survey::new(series.first().map_or(0, |first| first.nrows()))?;
-        series.iter().try_for_each(|&one| survey.push(one))?;
+        match scale {
+            Scale::Standard | Scale::Uncentred => series.iter().try_for_each(|&one| survey.push(one))?,
+            _ => series.iter().for_each(|&one| survey.extend_ranges(one)),
+        }
         survey.scaling(scale)
     }
 
@@ -227,16 +230,20 @@ impl Survey {
         &self.ranges
     }
 
-    /// Takes in the steps of a checked chunk at which no value is missing.
-    pub fn push<T: Real>(&mut self, chunk: DMatrixView<T>) -> Result<()> {
+    fn extend_ranges<T: Real>(&mut self, chunk: DMatrixView<T>) {
         self.epsilon = T::EPSILON;
-        if chunk.is_empty() {
-            return Ok(());
-        }
-        for sample in chunk.column_iter() {
+        for sample in (0..chunk.ncols()).filter(|_| !chunk.is_empty()).map(|step| chunk.column(step)) {
             for ([low, high], &value) in self.ranges.iter_mut().zip(sample.as_slice()) {
                 (*low, *high) = (low.min(value.widen()), high.max(value.widen()));
             }
+        }
+    }
+
+    /// Takes in the steps of a checked chunk at which no value is missing.
+    pub fn push<T: Real>(&mut self, chunk: DMatrixView<T>) -> Result<()> {
+        self.extend_ranges(chunk);
+        if chunk.is_empty() {
+            return Ok(());
         }
         if first_non_finite(chunk).is_none() {
             return Ok(self.moments.push(chunk)?);
@@ -252,20 +259,18 @@ impl Survey {
         let (variances, noise) = (self.moments.variance(), 4.0 * self.epsilon);
         let of_channel = |channel: usize| {
             let (mean, [low, high]) = (self.moments.mean()[channel], self.ranges[channel]);
+            // Halving first keeps the sum and the difference finite.
+            let (centre, radius) = (high / 2.0 + low / 2.0, high / 2.0 - low / 2.0);
             // The squares of very large or very small values leave the floating-point range.
             let variance = variances[channel];
-            let spread =
-                if variance.is_normal() { variance.sqrt() } else { (high / 2.0 - low / 2.0).max(0.0) };
+            let spread = if variance.is_normal() { variance.sqrt() } else { radius.max(0.0) };
             let (offset, size) = match scale {
                 Scale::Standard if spread > noise * mean.abs() => (mean, spread),
                 Scale::Standard => (mean, mean.abs()),
                 Scale::Uncentred => (0.0, mean.hypot(spread)),
                 Scale::Range => (low, high - low),
-                // Halving first keeps the sum and the difference finite.
-                Scale::CentredRange if spread > noise * mean.abs() => {
-                    (high / 2.0 + low / 2.0, high / 2.0 - low / 2.0)
-                }
-                Scale::CentredRange => (mean, mean.abs().max(1.0)),
+                Scale::CentredRange if radius > noise * centre.abs() => (centre, radius),
+                Scale::CentredRange => (centre, centre.abs().max(1.0)),
                 Scale::Raw => (0.0, 1.0),
             };
             (offset, if size > 0.0 { size } else { 1.0 })

@@ -74,6 +74,8 @@ fn loading_settings_are_checked() {
         default().load_patterns(&spec.substeps(2).build(1).unwrap(), [("a", &signal)]),
         Error::Parameter { name: "substeps", .. }
     );
+    let euler = spec.build(1).unwrap().with_carry(echoform::reservoir::Carry::Whole).unwrap();
+    refused!(default().load_patterns(&euler, [("a", &signal)]), Error::Unsupported(_));
     refused!(default().nodes(1_000_000).fit([("a", &signal)]), Error::Parameter { name: "nodes", .. });
 }
 

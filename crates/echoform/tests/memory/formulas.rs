@@ -245,5 +245,5 @@ fn a_strided_view_loads_as_its_copy_does() {
     let wide = sines(&[8.8, 3.0, 4.4], 700);
     let view = wide.view_with_steps((0, 0), (2, 700), (1, 0));
     let loading = Loading::published().nodes(12).recall_steps(0);
-    assert_eq!(loading.fit([("a", view)]).unwrap(), loading.fit([("a", &view.into_owned())]).unwrap());
+    assert_eq!(loading.fit([("a", &view)]).unwrap(), loading.fit([("a", &view.into_owned())]).unwrap());
 }

@@ -9,12 +9,10 @@ use super::{FeatureMemory, Pattern, folded, weighted};
 use crate::error::require;
 use crate::esn::{Scale, Scaling};
 use crate::memory::drive::correlate;
+use crate::memory::loading::spec;
 use crate::memory::patterns::{Patterns, named};
-use crate::memory::recall::{
-    GOOD_ENOUGH, check_recall, check_tolerance, first_good, lasting_error, tolerance, worst_error,
-};
+use crate::memory::recall::{best_loading, check_tolerance, lasting_error};
 use crate::memory::regression::{Response, Sums, check_regressions, ridge};
-use crate::memory::reservoirs::spec;
 use crate::memory::rollout::DEFAULT_WASHOUT;
 use crate::memory::{Recall, Rollout, Signal, recall_error, unscaled_readout};
 use crate::validation::try_each;
@@ -110,9 +108,8 @@ impl FeatureLoading {
         let setup = self.set_up(patterns)?;
         let apertures = self.aperture.as_ref().map_or(&APERTURES[..], std::slice::from_ref);
         let loadings = apertures.iter().map(|&aperture| self.load(&setup, aperture));
-        let memory = first_good(loadings, GOOD_ENOUGH, 0.0, |memory| worst_error(&memory.recall))?;
-        let tolerance = tolerance(self.tolerance, self.aperture.is_none());
-        check_recall(&memory.recall, &setup.patterns, tolerance, || Ok(memory.quota())).map(|()| memory)
+        let tolerance = (self.tolerance, self.aperture.is_none());
+        best_loading(loadings, &setup.patterns, tolerance, FeatureMemory::recall, |memory| Ok(memory.quota()))
     }
 
     fn set_up(&self, patterns: Patterns) -> Result<Setup> {

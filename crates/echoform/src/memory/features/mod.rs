@@ -13,8 +13,9 @@ pub use loading::FeatureLoading;
 use nalgebra::{DMatrix, DVector};
 
 use super::matching::squared_distance;
+use super::rollout::check_values;
 use super::{Generated, Recall, Rollout};
-use crate::error::{check_size, require};
+use crate::error::check_size;
 use crate::{Error, Result, conceptor};
 
 /// A pattern memory whose conceptors are vectors: one weight from 0 to 1 for each of `M` random features.
@@ -108,9 +109,8 @@ impl FeatureMemory {
                 return Err(conceptor::Error::DuplicateName(name.as_ref().into()).into());
             }
             sum.resize(self.features(), 0.0);
-            sum.iter_mut()
-                .zip(self.conceptor(name.as_ref())?)
-                .for_each(|(sum, value)| *sum += weight * value);
+            let conceptor = self.conceptor(name.as_ref())?;
+            sum.iter_mut().zip(conceptor).for_each(|(sum, value)| *sum += weight * value);
         }
         if sum.is_empty() {
             return Err(Error::Empty("the morph weights"));
@@ -125,22 +125,11 @@ impl FeatureMemory {
     /// If a name is unknown; the weights or the start have the wrong length or are not finite; or there are no
     /// steps, or more than 1e9 values to record.
     pub fn generate<'a>(&self, filter: impl Into<FeatureFilter<'a>>, rollout: Rollout) -> Result<Generated> {
-        match filter.into() {
-            FeatureFilter::Named(name) => self.run(self.conceptor(name)?, rollout),
-            FeatureFilter::Weights(weights) => self.run(weights, rollout),
-        }
-    }
-
-    /// The mean over the features of the largest weight that any pattern gives them.
-    fn quota(&self) -> f64 {
-        let largest =
-            |at: usize| self.patterns.iter().map(|pattern| pattern.conceptor[at]).fold(0.0, f64::max);
-        (0..self.features()).map(largest).sum::<f64>() / self.features() as f64
-    }
-
-    fn run(&self, weights: &[f64], rollout: Rollout) -> Result<Generated> {
-        rollout.validate()?;
-        Generated::<f64>::check_fits(self.nodes(), self.readout.outputs(), rollout.steps)?;
+        let weights = match filter.into() {
+            FeatureFilter::Named(name) => self.conceptor(name)?,
+            FeatureFilter::Weights(weights) => weights,
+        };
+        rollout.validate(self.nodes() + self.readout.outputs())?;
         self.check_weights(weights)?;
         let distance = |pattern: &Pattern| squared_distance(&pattern.conceptor, weights, f64::INFINITY);
         let nearest = || self.patterns.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
@@ -160,15 +149,20 @@ impl FeatureMemory {
         Generated::new(&self.readout, states.data.into(), None, step)
     }
 
+    /// The mean over the features of the largest weight that any pattern gives them.
+    fn quota(&self) -> f64 {
+        let largest =
+            |at: usize| self.patterns.iter().map(|pattern| pattern.conceptor[at]).fold(0.0, f64::max);
+        (0..self.features()).map(largest).sum::<f64>() / self.features() as f64
+    }
+
     fn find(&self, name: &str) -> Option<&Pattern> {
         self.recall.iter().position(|recall| recall.name == name).map(|at| &self.patterns[at])
     }
 
     fn check_weights(&self, weights: &[f64]) -> Result<()> {
         check_size("the conceptor's length", self.features(), weights.len())?;
-        weights
-            .iter()
-            .try_for_each(|&weight| require(weight.is_finite(), "a conceptor weight", weight, "finite"))
+        check_values("a conceptor weight", weights)
     }
 }
 
