@@ -1,19 +1,23 @@
 //! `echoform forecast`.
 
+mod summary;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use echoform::Signal;
 use echoform::file::NamedModel;
 use echoform::nalgebra::DMatrix;
-use echoform::screen::Outlier;
-use echoform::series::{MAX_CHANNELS, MAX_VALUES, Method, Part, SeriesModel, SeriesSpec, WINDOW, Warp};
+use echoform::series::{MAX_CHANNELS, MAX_VALUES, SeriesModel, SeriesSpec, WINDOW};
 use echoform_data::table::Table;
 use serde_json::{Value, json};
+pub use summary::{account, facts, tell_outliers};
 
+use self::summary::{cautions, in_table};
 use crate::chart;
 use crate::destination::{check_outputs, svg};
 use crate::input::{Format, chosen, names_of};
-use crate::output::{Csv, aligned, list, note, print_json, short};
+use crate::output::{Csv, list, note, print_json};
 use crate::search::{Search, count};
 use crate::symmetry::Rules;
 
@@ -23,7 +27,7 @@ use crate::symmetry::Rules;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   echoform forecast sales.csv --horizon 12
-  echoform forecast meters.csv --horizon 48 --columns load --fill linear --plot load.svg")]
+  echoform forecast meters.csv --horizon 48 --columns load --plot load.svg")]
 pub struct Forecast {
     /// A table with one row per step, or - for standard input
     file: PathBuf,
@@ -71,23 +75,6 @@ pub struct Trust {
     pub trust_all: bool,
 }
 
-/// Names the first few values that were set aside, by the line that holds each step.
-pub fn tell_outliers(outliers: &[Outlier], names: &[String], line_of: impl Fn(usize) -> usize) {
-    const NAMED: usize = 10;
-    for &Outlier { channel, step, value, expected, .. } in outliers.iter().take(NAMED) {
-        let (line, name, expected) = (line_of(step), &names[channel], short(expected));
-        note(format_args!(
-            "line {line}, column {name:?}: {value} is set aside, as about {expected} was expected"
-        ));
-    }
-    if outliers.len() > NAMED {
-        note(format_args!("{} more values are set aside", outliers.len() - NAMED));
-    }
-    if !outliers.is_empty() {
-        note("if what was set aside is real, use --trust-all");
-    }
-}
-
 fn level(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|level| (0.5..=0.99).contains(level)).ok_or("it must be from 0.5 to 0.99")
 }
@@ -113,13 +100,22 @@ impl Forecast {
         note(format_args!("{}{time}: {} rows{window}", list(table.names()), table.rows()));
 
         let Search { seed, budget, nodes, .. } = self.search;
-        let series = table.tail(WINDOW)?.values;
+        let latest = table.tail(WINDOW)?;
+        let series = latest.observed();
         // Discovery must not see the steps of the backtest.
-        let symmetry = self.rules.of_series(table.names(), series.columns(0, series.ncols() * 3 / 5))?;
-        let mut spec = SeriesSpec::new(self.horizon).budget(budget).seed(seed);
+        let symmetry =
+            self.rules.of_series(table.names(), latest.values.columns(0, series.ncols() * 3 / 5))?;
+        let mut spec =
+            SeriesSpec::new(self.horizon).budget(budget).trust_all(self.show.trust.trust_all).seed(seed);
         (spec.season, spec.nodes, spec.symmetry) = (self.season, nodes, symmetry);
-        let model = spec.fit_watching(&series, self.search.watcher())?;
+        let model = spec.fit_watching(Signal::with_gaps(&series), self.search.watcher())?;
         note(account(&model, table.names()));
+        if let [first, ..] = model.failures() {
+            note(format_args!(
+                "{} candidates with reservoirs failed, and have no part; the first: {first}",
+                model.failures().len()
+            ));
+        }
         if let Some(path) = &self.save {
             NamedModel::new(model.clone(), names_of(&table, table.names(), table.names())).save(path)?;
         }
@@ -129,8 +125,15 @@ impl Forecast {
 
 impl Show {
     pub fn forecast(&self, model: &SeriesModel, table: &Table, horizon: usize) -> Result<()> {
-        let outlook = model.forecast(&table.tail(WINDOW)?.values, horizon, self.level)?;
-        let (names, future) = (table.names(), table.future(horizon));
+        let (history, names, future) = (table.tail(WINDOW)?, table.names(), table.future(horizon));
+        let outlook = model.clone().trust_all(self.trust.trust_all).forecast(
+            Signal::with_gaps(&history.observed()),
+            horizon,
+            self.level,
+        );
+        let outlook = outlook.map_err(|error| in_table(error, names, &history))?;
+        tell_outliers(&outlook.outliers, names, |step| history.lines[step]);
+        cautions(model, &outlook, names, &history).iter().for_each(note);
         let time = table.time_name().filter(|_| future.is_some());
         if let Some(path) = &self.plot {
             let past = table.tail((4 * horizon).clamp(150, WINDOW))?;
@@ -142,6 +145,10 @@ impl Show {
                 for (key, part) in ["forecast", "lower", "upper"].into_iter().zip(parts) {
                     facts[key] = row_of(part, row);
                 }
+                let outliers = outlook.outliers.iter().filter(|outlier| outlier.channel == row);
+                facts["set_aside"] = outliers
+                    .map(|outlier| json!({ "line": history.lines[outlier.step], "value": outlier.value }))
+                    .collect();
                 facts
             };
             let columns: Vec<_> = facts(model, names).into_iter().enumerate().map(column).collect();
@@ -166,65 +173,4 @@ impl Show {
 
 fn row_of(values: &DMatrix<f64>, row: usize) -> Value {
     values.row(row).iter().copied().collect()
-}
-
-fn described(part: &Part) -> String {
-    let transform = match part.warp {
-        Warp::Log => " (log)",
-        Warp::Root => " (root)",
-        _ => "",
-    };
-    let reservoirs = part.reservoirs.first().map_or(String::new(), |first| {
-        format!("{} reservoirs of {} nodes on ", part.reservoirs.len(), first.esn().nodes())
-    });
-    format!("{reservoirs}{}{transform}", part.treatment)
-}
-
-/// For each column, what was chosen and how it did.
-pub fn facts(model: &SeriesModel, names: &[String]) -> Vec<Value> {
-    let of_column = |(row, (report, name))| {
-        let mut facts = json!(report);
-        facts["name"] = json!(name);
-        facts["blend"] = model
-            .parts(row)
-            .iter()
-            .map(|part| json!({ "weight": part.weight, "part": described(part) }))
-            .collect();
-        facts
-    };
-    model.reports().into_iter().zip(names).enumerate().map(of_column).collect()
-}
-
-/// The backtest and its outcome, in words.
-pub fn account(model: &SeriesModel, names: &[String]) -> String {
-    let reports = model.reports();
-    let (steps, lead) = (reports[0].backtest_steps, reports[0].backtest_lead);
-    let mut rows = vec![["", "season", "model", "last value", "seasonal naive"].map(String::from).to_vec()];
-    let mut verdicts = Vec::new();
-    for (row, (report, name)) in reports.iter().zip(names).enumerate() {
-        let season = report.season.map_or("none".into(), |period| period.to_string());
-        let seasonal = report.seasonal_naive_error.map_or("-".into(), short);
-        rows.push(vec![
-            name.clone(),
-            season,
-            short(report.blend_error),
-            short(report.last_value_error),
-            seasonal,
-        ]);
-        let parts = model.parts(row);
-        let heaviest: Vec<_> = parts
-            .iter()
-            .take(3)
-            .map(|part| format!("{:.0}% {}", 100.0 * part.weight, described(part)))
-            .collect();
-        let more = if parts.len() > 3 { format!(" and {} more", parts.len() - 3) } else { String::new() };
-        verdicts.push(match report.method {
-            Method::Blend => {
-                format!("{name}: the model wins the backtest. It is {}{more}", heaviest.join(", "))
-            }
-            naive => format!("{name}: the {naive} forecast wins the backtest, so that is the one given"),
-        });
-    }
-    let title = format!("Mean absolute error in a backtest on the last {steps} steps, up to {lead} ahead:");
-    [title, aligned(&rows), verdicts.join("\n")].join("\n")
 }

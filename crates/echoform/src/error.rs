@@ -103,6 +103,32 @@ pub enum Error {
         /// The outputs of the steps before it.
         valid: nalgebra::DMatrix<f64>,
     },
+    /// A history's values are of another size than those that the model was fitted to.
+    #[error(
+        "the history is on another scale: channel {channel} has values of about {found:.3e}, but the model was fitted to {low:.3e} to {high:.3e}; use the same units, or fit it again"
+    )]
+    OtherScale {
+        /// The row, from 0.
+        channel: usize,
+        /// The median size in the history.
+        found: f64,
+        /// The lower quartile of the sizes in training.
+        low: f64,
+        /// The largest of those.
+        high: f64,
+    },
+    /// A value of a history has no logarithm or root, which the model takes.
+    #[error(
+        "{value} at step {step}, channel {channel} is outside the model's logarithm or root; fit it again"
+    )]
+    OutsideWarp {
+        /// The column, from 0.
+        step: usize,
+        /// The row, from 0.
+        channel: usize,
+        /// The value there.
+        value: f64,
+    },
     /// One of several sequences failed.
     #[error("sequence {index}: {cause}")]
     Sequence {
@@ -207,6 +233,7 @@ impl Error {
                 _ => Data,
             },
             Self::Size { .. } | Self::Empty(_) | Self::NonFinite { .. } | Self::TooShort { .. } => Data,
+            Self::OtherScale { .. } | Self::OutsideWarp { .. } => Data,
             Self::Reservoir(R::Size { .. } | R::NonFinite { .. }) => Data,
             Self::Readout(O::Size { .. } | O::NonFinite { .. } | O::NoSamples) => Data,
             Self::Conceptor(C::UnknownName(_)) | Self::Search(B::UnknownName { .. }) => UnknownName,

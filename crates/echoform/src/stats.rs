@@ -22,3 +22,9 @@ pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64
     let place = share * last as f64;
     sorted[place.floor() as usize].midpoint(sorted[place.ceil() as usize])
 }
+
+/// Whether at least a quarter of the values are 0, as in sparse demand or rain.
+pub(crate) fn is_intermittent(values: &[f64]) -> bool {
+    let count = |counts: fn(&&f64) -> bool| values.iter().filter(counts).count();
+    4 * count(|&&value| value == 0.0) >= count(|value| !value.is_nan())
+}

@@ -67,6 +67,66 @@ fn a_saved_model_repeats_its_forecast_and_goes_on_from_newer_rows() {
     assert!(later.contains("\n2008-06,") && (column(&later, 1)[0] - sales(101)).abs() < 6.0, "{later}");
 }
 
+/// The clean file, with this text for one month's value.
+fn with_value(month: usize, text: &str) -> String {
+    let row = &rows(96)[month];
+    clean().replace(row, &format!("{},{text}", &row[..7]))
+}
+
+fn is_right(out: &str) -> bool {
+    column(out, 1).iter().zip(96..).all(|(value, month)| (value - sales(month)).abs() < 8.0)
+}
+
+#[test]
+fn a_bad_value_is_named_and_set_aside_unless_all_are_trusted() {
+    for (month, text) in [(95, "-999"), (95, "0"), (93, "17"), (88, "10000")] {
+        let desk = Desk::with(&[("sales.csv", &with_value(month, text))]);
+        let (out, err) = desk.run("forecast sales.csv --horizon 12 --budget 4");
+        assert!(
+            is_right(&out) && err.contains(&format!("line {}, column \"sales\": {text} ", month + 2)),
+            "{out}{err}"
+        );
+        assert_eq!(column(&out, 2)[0] <= 0.0, month == 95, "{out}");
+        let line = "forecast sales.csv --horizon 12 --budget 1";
+        assert_eq!(desk.json(line)["columns"][0]["set_aside"][0]["line"], month + 2);
+        assert!(!desk.run(&format!("{line} --trust-all")).1.contains("set aside"));
+    }
+}
+
+#[test]
+fn a_filled_value_is_no_observation() {
+    let desk = Desk::with(&[("sales.csv", &with_value(90, ""))]);
+    let out = desk.run("forecast sales.csv --horizon 12 --budget 4").0;
+    assert!(is_right(&out), "{out}");
+    for fill in ["linear", "previous"] {
+        assert_eq!(desk.run(&format!("forecast sales.csv --horizon 12 --budget 4 --fill {fill}")).0, out);
+    }
+}
+
+#[test]
+fn a_saved_model_steps_over_a_zero_and_refuses_another_scale() {
+    let hundreds: String =
+        (0..96).map(|month| format!("{},{}\n", &rows(96)[month][..7], sales(month) / 100.0)).collect();
+    let desk = Desk::with(&[
+        ("old.csv", &clean()),
+        ("zero.csv", &with_value(94, "0")),
+        ("hundreds.csv", &format!("month,sales\n{hundreds}")),
+    ]);
+    desk.run("forecast old.csv --horizon 4 --budget 4 --save model.json");
+    let (out, err) = desk.run("predict model.json zero.csv");
+    assert!(is_right(&out) && err.contains("line 96"), "{out}{err}");
+    desk.assert_refused("predict model.json zero.csv --trust-all", "line 96, column \"sales\": 0 is outside");
+    desk.assert_refused("predict model.json hundreds.csv", "\"sales\" is on another scale");
+}
+
+#[test]
+fn a_short_backtest_and_a_floor_are_announced() {
+    let desk = Desk::with(&[("few.csv", "v\n81\n69\n62\n50\n41\n29\n22\n10\n"), ("sales.csv", &clean())]);
+    let err = desk.run("forecast few.csv --horizon 12").1;
+    assert!(err.contains("the backtest is too short") && err.contains("stops at 0"), "{err}");
+    assert!(!desk.run("forecast sales.csv --horizon 12 --budget 1").1.contains("caution"));
+}
+
 #[test]
 fn names_stay_text() {
     let desk = Desk::with(&[("odd.csv", &clean().replace("month,sales", "@when,=1+<b>&"))]);

@@ -1,13 +1,13 @@
 //! The test that tells an outlier from the tail of a channel's own distribution.
 
 use super::neighbours::{Observed, around};
-use crate::stats::{extent, quantile};
+use crate::stats::{extent, is_intermittent, quantile};
 
 /// With fewer values, nothing can be called unusual.
 const FEWEST: usize = 6;
 /// An outlier's distance is this many times the reference, and more in a short channel.
 const RATIO: f64 = 3.0;
-/// The same where a quarter of the values are 0, since the sizes of bursts have a heavy tail.
+/// The same in an intermittent channel, since the sizes of bursts have a heavy tail.
 const INTERMITTENT_RATIO: f64 = 15.0;
 /// A year of months, weeks and days. An event that keeps to one needs to be seen only twice.
 const YEARS: [usize; 3] = [12, 52, 365];
@@ -54,8 +54,8 @@ pub(super) fn detect(adjusted: &Observed, plain: &Observed, period: Option<usize
         let apart = |other: &usize| plain.steps[at].abs_diff(plain.steps[*other]);
         let others =
             suspects.iter().filter(|other| apart(other) > 2 && distances[**other] > distances[at] / 2.0);
-        YEARS.into_iter().chain(period).any(|cycle| adjusted.recurs(at, cycle, 1))
-            || others.map(apart).min().is_some_and(|cycle| adjusted.recurs(at, cycle, 2))
+        YEARS.into_iter().chain(period).any(|cycle| adjusted.recurs(&distances, at, cycle, 1))
+            || others.map(apart).min().is_some_and(|cycle| adjusted.recurs(&distances, at, cycle, 2))
     };
     let flat = 2 * plain.values.windows(2).filter(|pair| pair[0] == pair[1]).count() >= count;
     let (allowed, mut isolated, mut distinct) = (2 + count / 500, Vec::<usize>::new(), 0);
@@ -71,7 +71,7 @@ pub(super) fn detect(adjusted: &Observed, plain: &Observed, period: Option<usize
         isolated.push(at);
     }
 
-    let intermittent = 4 * plain.values.iter().filter(|&&value| value == 0.0).count() >= count;
+    let intermittent = is_intermittent(&plain.values);
     if intermittent && reference == 0.0 {
         return Vec::new();
     }

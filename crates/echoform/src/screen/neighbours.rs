@@ -1,5 +1,7 @@
 //! How a value compares with its neighbours in time, and with those whole cycles away.
 
+use std::cmp::Ordering;
+
 use crate::stats::quantile;
 
 /// The neighbours on each side.
@@ -48,31 +50,33 @@ impl Observed {
 
     /// Whether a value is beyond all its neighbours but one, as one half way up a shift is not.
     pub fn stands_out(&self, at: usize) -> bool {
-        let above = self.neighbours(at).filter(|&value| value > self.values[at]).count();
-        above <= 1 || above + 1 >= self.neighbours(at).count()
+        let few = |side: Ordering| {
+            self.neighbours(at).filter(|value| value.total_cmp(&self.values[at]) == side).count() <= 1
+        };
+        few(Ordering::Greater) || few(Ordering::Less)
     }
 
-    /// Whether two values depart from their neighbours in one direction, and within a factor of three.
-    fn alike(&self, one: usize, other: usize) -> bool {
-        let departure = |at: usize| self.values[at] - self.expected(at);
-        (1.0 / 3.0..=3.0).contains(&(departure(one) / departure(other)))
-    }
-
-    /// Whether a value has its like in most of the two cycles before it and the two after, and in at least `fewest`.
-    pub fn recurs(&self, at: usize, cycle: usize, fewest: usize) -> bool {
+    /// Whether a value has its like in most of the two cycles before it and the two after, and in at least `fewest`:
+    /// one that departs from its neighbours in the same direction, and by a distance within a factor of three.
+    pub fn recurs(&self, distances: &[f64], at: usize, cycle: usize, fewest: usize) -> bool {
+        let is_high = |at: usize| self.values[at] > self.expected(at);
+        let is_alike = |other: usize| {
+            (1.0 / 3.0..=3.0).contains(&(distances[other] / distances[at])) && is_high(other) == is_high(at)
+        };
         // A year is no whole number of weeks, and a feast may keep to its weekday.
-        let (step, slack) = (self.steps[at], cycle.saturating_add(16) / 40);
-        let others = [-2, -1, 1, 2].into_iter().filter_map(|cycles: isize| {
-            let centre = step.checked_add_signed(cycles * cycle as isize)?;
-            let from = |step: usize| self.steps.partition_point(|&other| other < step);
-            self.steps.binary_search(&centre).ok()?;
-            Some(
-                (from(centre.saturating_sub(slack))..from(centre + slack + 1))
-                    .any(|other| self.alike(at, other)),
-            )
-        });
-        let (seen, alike) =
-            others.fold((0, 0), |(seen, alike), found| (seen + 1, alike + usize::from(found)));
+        let slack = (cycle + 16) / 40;
+        let (mut seen, mut alike) = (0, 0);
+        for centre in [-2, -1, 1, 2]
+            .into_iter()
+            .filter_map(|cycles| self.steps[at].checked_add_signed(cycles * cycle as isize))
+        {
+            if let Ok(place) = self.steps.binary_search(&centre) {
+                seen += 1;
+                alike += usize::from(
+                    (place.saturating_sub(slack)..distances.len().min(place + slack + 1)).any(is_alike),
+                );
+            }
+        }
         alike >= fewest && 2 * alike > seen
     }
 }

@@ -2,11 +2,12 @@
 
 use nalgebra::DMatrix;
 
-use super::history::channel;
+use super::history::{channel, fewest_observed};
 use super::member::{MemberSpec, Prediction, Structure};
 use super::smoother::Warp;
 use super::treatment::Treatment;
 use crate::Result;
+use crate::error::check_length;
 use crate::input::Series;
 use crate::stats::mean;
 use crate::validation::{rolling_origins, try_each};
@@ -40,21 +41,40 @@ pub(super) struct Evaluation {
 }
 
 impl<'a> Backtest<'a> {
-    pub fn new(series: Series<'a>, structures: Vec<Structure>, symmetric: bool, horizon: usize) -> Self {
-        let steps = series.ncols();
-        let season = structures.iter().filter_map(|structures| structures.season).max().unwrap_or(1);
+    pub fn new(
+        series: Series<'a>,
+        structures: Vec<Structure>,
+        symmetric: bool,
+        horizon: usize,
+    ) -> Result<Self> {
+        // Lengths are counted without the gaps, and no origin is in one.
+        let observed: Vec<_> = (0..series.ncols())
+            .filter(|&step| series.column(step).iter().any(|value| !value.is_nan()))
+            .collect();
+        let steps = observed.len();
+        let season = structures.iter().filter_map(|structure| structure.season).max().unwrap_or(1);
         let wanted = (steps * 2 / 5).min(4000).max(horizon.saturating_mul(4)).max(60);
+        check_length("the series, without its outliers,", season + 2, steps)?;
         let held = wanted.min(steps * 2 / 5).min(steps - season - 1).max(2);
         let lead = horizon.min(held * 2 / 3).max(1);
         let count = (VALUES / (lead * series.nrows())).clamp(4, ORIGINS);
-        let folds = rolling_origins(steps - held..steps, count, if series.len() > 1000 { 3 } else { 8 });
-        Self { series, structures, symmetric, lead, validation_folds: (folds.len() / 4).max(1), folds }
+        let mut folds = rolling_origins(steps - held..steps, count, if series.len() > 1000 { 3 } else { 8 });
+        folds.iter_mut().flatten().for_each(|origin| *origin = observed[*origin]);
+        let validation_folds = (folds.len() / 4).max(1);
+        let tested = series.select_columns(&folds[validation_folds..].concat());
+        check_length("the backtest of a channel, without its gaps,", 1, fewest_observed(tested.as_view()))?;
+        check_length(
+            "the start of a channel, without its gaps,",
+            1,
+            fewest_observed(series.columns(0, folds[0][0])),
+        )?;
+        Ok(Self { series, structures, symmetric, lead, folds, validation_folds })
     }
 
     /// The treatments that apply, under each of these warps that differs from the others, with no reservoirs.
     pub fn recipes(&self, treatments: &[Treatment], warps: &[Warp]) -> Vec<MemberSpec> {
-        let seasonal = self.structures.iter().any(|structures| structures.season.is_some());
-        let strongest = self.structures.iter().map(|structures| structures.warp).fold(Warp::None, Warp::max);
+        let seasonal = self.structures.iter().any(|structure| structure.season.is_some());
+        let strongest = self.structures.iter().map(|structure| structure.warp).fold(Warp::None, Warp::max);
         let mut warps: Vec<_> = warps.iter().map(|&warp| warp.min(strongest)).collect();
         warps.dedup();
         let applies = |treatment: &&Treatment| seasonal || **treatment != Treatment::SeasonalDifference;
@@ -95,9 +115,8 @@ impl<'a> Backtest<'a> {
             for (step, row) in (origin..steps.min(origin + self.lead))
                 .flat_map(|step| (0..channels).map(move |row| (step, row)))
             {
-                // `min` also turns NaN into the worst error.
                 errors[(row, step - first + 1)] +=
-                    (prediction.values[(row, step - origin)] - self.series[(row, step)]).abs().min(1e200);
+                    error(prediction.values[(row, step - origin)], self.series[(row, step)]).unwrap_or(0.0);
             }
         }
         (channels..errors.len()).for_each(|at| errors[at] += errors[at - channels]);
@@ -134,11 +153,16 @@ impl<'a> Backtest<'a> {
         weights.iter().map(|weight| weight / sum).collect()
     }
 
-    /// The mean absolute error, over the backtest, of a channel's forecasts from all origins.
-    pub fn score(&self, forecasts: &[Vec<f64>], row: usize) -> f64 {
+    /// The absolute errors, over the backtest, of a channel's forecasts from all origins.
+    pub fn errors(&self, forecasts: &[Vec<f64>], row: usize) -> Vec<f64> {
         let values = channel(self.series, row);
         let tested = self.origins().into_iter().zip(forecasts).filter(|pair| pair.0 >= self.test_start());
         let pairs = tested.flat_map(|(origin, forecast)| forecast.iter().zip(&values[origin..]));
-        mean(pairs.map(|(prediction, value)| (prediction - value).abs().min(1e200)))
+        pairs.filter_map(|(&forecast, &outcome)| error(forecast, outcome)).collect()
     }
+}
+
+/// There is none at a gap, and a forecast of NaN has the worst.
+fn error(forecast: f64, outcome: f64) -> Option<f64> {
+    (!outcome.is_nan()).then(|| (forecast - outcome).abs().min(1e200))
 }

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::channel::{Channel, Method};
 use super::history::check_horizon;
 use super::member::Member;
 use super::model::SeriesModel;
-use super::selection::{Channel, Method};
 use super::smoother::Smoother;
 use super::treatment::Treatment;
 use crate::Result;
@@ -19,6 +19,10 @@ pub(crate) struct SeriesFile {
     horizon: usize,
     members: Vec<MemberFile>,
     channels: Vec<Channel>,
+    #[serde(default)]
+    trust_all: bool,
+    #[serde(default)]
+    failures: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,10 +58,17 @@ impl Stored for SeriesModel {
 
     fn to_file(&self) -> Result<impl Serialize> {
         let members = self.members.iter().map(MemberFile::new).collect::<Result<_>>()?;
-        Ok(SeriesFile { horizon: self.horizon, members, channels: self.channels.clone() })
+        let Self { horizon, channels, trust_all, failures, .. } = self;
+        Ok(SeriesFile {
+            horizon: *horizon,
+            members,
+            channels: channels.clone(),
+            trust_all: *trust_all,
+            failures: failures.clone(),
+        })
     }
 
-    fn from_file(SeriesFile { horizon, members, channels }: Self::File) -> Result<Self> {
+    fn from_file(SeriesFile { horizon, members, channels, trust_all, failures }: Self::File) -> Result<Self> {
         require(!channels.is_empty(), "the number of channels", 0.0, "at least 1")?;
         check_horizon(horizon, channels.len())?;
         for Channel { report, weights, spread, .. } in &channels {
@@ -75,7 +86,7 @@ impl Stored for SeriesModel {
         }
         let members =
             members.into_iter().map(|member| member.restore(channels.len())).collect::<Result<_>>()?;
-        Ok(Self { horizon, members, channels })
+        Ok(Self { horizon, members, channels, trust_all, failures })
     }
 }
 

@@ -1,8 +1,13 @@
-//! The series that a model is given, and the limits on it.
+//! The series that a model is given: its limits, its gaps and its bad values.
 
-use crate::Result;
+use nalgebra::DMatrix;
+use rayon::prelude::*;
+
 use crate::error::require;
-use crate::input::{Series, check_series};
+use crate::input::{Series, checked_with_gaps};
+use crate::screen::{Outlier, seasonal_outliers, set_aside};
+use crate::stats::extent;
+use crate::{Result, Signal};
 
 /// A model is fitted to at most this many of the latest steps.
 pub const WINDOW: usize = 20_000;
@@ -11,14 +16,44 @@ pub const MAX_CHANNELS: usize = 100;
 /// The most values in one forecast: the horizon times the channels.
 pub const MAX_VALUES: usize = 1_000_000;
 
-/// The latest steps, checked.
-pub(super) fn latest<'a>(series: &'a Series) -> Result<Series<'a>> {
-    let first = series.ncols().saturating_sub(WINDOW);
-    let latest = series.columns_range(first..);
-    check_series("the value", latest.nrows(), latest, first)?;
-    // Beyond this, sums of squares overflow.
-    let largest = latest.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
-    require(largest <= 1e100, "the largest value's size", largest, "at most 1e100").map(|()| latest)
+/// The latest steps of a series, from where every channel has begun. NaN is a gap.
+pub(super) struct History {
+    pub values: DMatrix<f64>,
+    /// The steps of the series before these.
+    pub first: usize,
+}
+
+impl History {
+    pub fn new(series: Signal, channels: Option<usize>) -> Result<Self> {
+        let columns = checked_with_gaps("the value", series, channels)?;
+        let series = columns.view();
+        let start = series.ncols().saturating_sub(WINDOW);
+        let begins =
+            |row| (start..series.ncols()).find(|&step| !series[(row, step)].is_nan()).unwrap_or(start);
+        let first = (0..series.nrows()).map(begins).max().unwrap_or(start);
+        let values = series.columns_range(first..).into_owned();
+        // Beyond this, sums of squares overflow.
+        let largest = extent(values.iter().map(|value| value.abs())).1;
+        require(largest <= 1e100, "the largest value's size", largest, "at most 1e100")?;
+        Ok(Self { values, first })
+    }
+
+    /// Turns the outliers into gaps, given each channel's season. Their steps are counted in the whole series.
+    pub fn screen(&mut self, seasons: &[Option<usize>]) -> Vec<Outlier> {
+        let of_channel = |(row, &season): (usize, &Option<usize>)| {
+            let (found, first) =
+                (seasonal_outliers(&channel(self.values.as_view(), row), season), self.first);
+            found.into_iter().map(move |outlier| Outlier {
+                channel: row,
+                step: first + outlier.step,
+                ..outlier
+            })
+        };
+        let mut outliers: Vec<_> = seasons.par_iter().enumerate().flat_map_iter(of_channel).collect();
+        outliers.sort_by_key(|outlier| outlier.step);
+        set_aside(&outliers, &mut self.values, self.first);
+        outliers
+    }
 }
 
 pub(super) fn check_horizon(horizon: usize, channels: usize) -> Result<()> {
@@ -33,4 +68,9 @@ pub(super) fn check_horizon(horizon: usize, channels: usize) -> Result<()> {
 
 pub(super) fn channel(series: Series, channel: usize) -> Vec<f64> {
     series.row(channel).iter().copied().collect()
+}
+
+/// The number of values in the channel that has fewest.
+pub(super) fn fewest_observed(series: Series) -> usize {
+    series.row_iter().map(|row| row.iter().filter(|value| !value.is_nan()).count()).min().unwrap_or(0)
 }

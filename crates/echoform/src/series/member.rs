@@ -9,7 +9,7 @@ use super::treatment::Treatment;
 use crate::input::Series;
 use crate::stats::mean;
 use crate::validation::try_each;
-use crate::{Error, EsnSpec, Forecaster, Result};
+use crate::{EsnSpec, Forecaster, Result, Signal};
 
 /// What is known of a channel before anything is fitted.
 #[derive(Debug, Clone, Copy)]
@@ -40,69 +40,70 @@ pub(super) struct Member {
 pub(super) struct Prediction {
     pub values: DMatrix<f64>,
     pub scatter: DMatrix<f64>,
+    /// How many reservoirs diverged, and were left out.
+    pub diverged: usize,
 }
 
 impl MemberSpec {
     pub fn fit(&self, series: Series, structures: &[Structure]) -> Result<Member> {
-        let smoother = |(row, structures): (usize, &Structure)| {
-            self.treatment.fit(&channel(series, row), self.warp.min(structures.warp), structures.season)
+        let smoother = |(row, structure): (usize, &Structure)| {
+            self.treatment.fit(&channel(series, row), self.warp.min(structure.warp), structure.season)
         };
         let smoothers = structures.iter().enumerate().map(smoother).collect::<Result<_>>()?;
         let mut member = Member { treatment: self.treatment, smoothers, reservoirs: Vec::new() };
         if let Some((spec, count)) = &self.reservoirs {
-            let residuals = member.residuals(series)?;
+            let residuals = member.residuals(series);
             // The first is the reservoir that was tuned.
             let seed = |draw| if draw == 0 { spec.seed } else { sub_seed(spec.seed, "ensemble", draw) };
             let specs: Vec<_> = (0..*count).map(|draw| spec.clone().seed(seed(draw))).collect();
-            member.reservoirs = try_each(&specs, |spec| spec.fit_forecaster(&residuals))?;
+            member.reservoirs = try_each(&specs, |spec| spec.fit_forecaster(Signal::with_gaps(&residuals)))?;
         }
         Ok(member)
     }
 }
 
 impl Member {
-    pub fn residuals(&self, series: Series) -> Result<DMatrix<f64>> {
-        Ok(self.filter(series, &[series.ncols()])?.0)
+    pub fn residuals(&self, series: Series) -> DMatrix<f64> {
+        self.filter(series, &[series.ncols()]).0
     }
 
     /// The residuals up to the last origin, and by channel the state at each origin. The start of the filter
     /// is worked out from the steps before the first.
-    fn filter(&self, series: Series, origins: &[usize]) -> Result<(DMatrix<f64>, Vec<Vec<Filter>>)> {
+    fn filter(&self, series: Series, origins: &[usize]) -> (DMatrix<f64>, Vec<Vec<Filter>>) {
         let steps = origins[origins.len() - 1];
         let (mut residuals, mut filters) = (DMatrix::zeros(series.nrows(), steps), Vec::new());
         for (row, smoother) in self.smoothers.iter().enumerate() {
             let warped: Vec<_> =
                 series.row(row).iter().take(steps).map(|&value| smoother.warp.apply(value)).collect();
-            if let Some(step) = warped.iter().position(|value| !value.is_finite()) {
-                let allowed = "in the range of the logarithm or root that this model takes; fit it again";
-                return Err(Error::Parameter {
-                    name: "a value of the history",
-                    value: series[(row, step)],
-                    allowed,
-                });
-            }
             let (mut run, mut seen) =
                 (smoother.start(&Decomposition::new(&warped[..origins[0]], smoother.period)), 0);
             let run_to = |&origin: &usize| {
-                (std::mem::replace(&mut seen, origin)..origin)
-                    .for_each(|step| residuals[(row, step)] = run.observe(warped[step]));
+                for step in std::mem::replace(&mut seen, origin)..origin {
+                    let residual = run.observe(warped[step]);
+                    // A difference across a gap is not one step's.
+                    let spans_gap = smoother.alpha == 1.0 && step > 0 && warped[step - 1].is_nan();
+                    residuals[(row, step)] = if spans_gap { f64::NAN } else { residual };
+                }
                 run.clone()
             };
             filters.push(origins.iter().map(run_to).collect());
         }
-        Ok((residuals, filters))
+        (residuals, filters)
     }
 
     /// The forecast from each of the ascending `origins`: the median over the reservoirs that stay in range.
     pub fn predict(&self, series: Series, origins: &[usize], horizon: usize) -> Result<Vec<Prediction>> {
-        let (residuals, filters) = self.filter(series, origins)?;
-        let run = |model: &Forecaster| model.backtest(&residuals, origins.iter().copied(), horizon);
+        let (residuals, filters) = self.filter(series, origins);
+        let run = |model: &Forecaster| {
+            model.backtest(Signal::with_gaps(&residuals), origins.iter().copied(), horizon)
+        };
         let futures = self.reservoirs.iter().map(run).collect::<Result<Vec<_>>>()?;
         let prediction = |index: usize| {
-            let futures: Vec<_> = futures.iter().filter_map(|futures| futures[index].as_ref().ok()).collect();
+            let futures: Vec<_> = futures.iter().flat_map(|futures| &futures[index]).collect();
             let mut prediction = Prediction {
                 values: DMatrix::zeros(filters.len(), horizon),
                 scatter: DMatrix::zeros(filters.len(), horizon),
+                diverged: self.reservoirs.len() - futures.len(),
             };
             for (row, filters) in filters.iter().enumerate() {
                 let mut filters = vec![filters[index].clone(); futures.len().max(1)];
@@ -130,27 +131,4 @@ impl Member {
         };
         Ok((0..origins.len()).map(prediction).collect())
     }
-}
-
-/// One channel of a blend: for each step its value, and the mean distance of the members from that.
-pub(super) fn blend<'a>(
-    predictions: impl Iterator<Item = (&'a Prediction, f64)>,
-    row: usize,
-    horizon: usize,
-) -> Vec<(f64, f64)> {
-    let predictions: Vec<_> = predictions.filter(|pair| pair.1 > 0.0).collect();
-    let at = |step: usize| {
-        let value: f64 =
-            predictions.iter().map(|(prediction, weight)| weight * prediction.values[(row, step)]).sum();
-        let distance = |prediction: &Prediction| {
-            (prediction.values[(row, step)] - value).hypot(prediction.scatter[(row, step)])
-        };
-        (value, predictions.iter().map(|(prediction, weight)| weight * distance(prediction)).sum())
-    };
-    (0..horizon).map(at).collect()
-}
-
-/// Repeats the last `period` values.
-pub(super) fn naive(history: &[f64], period: usize, horizon: usize) -> Vec<f64> {
-    history[history.len() - period..].iter().copied().cycle().take(horizon).collect()
 }

@@ -1,10 +1,12 @@
 //! Forecasting a real series, with its trend, its season and its noise, and with nothing to set but the horizon.
 //!
-//! 1. The [season](find_season) is found from the values.
+//! 1. The [season](find_season) is found from the values, and isolated [bad values](crate::screen) become gaps.
+//!    Every model steps over a gap, and none is trained on one.
 //! 2. Each [`Treatment`] takes out the trend and the season in its own way, from the values and from their
 //!    logarithms or roots. Each is a forecaster as it stands.
 //! 3. Reservoirs are tuned to forecast what the most promising treatments leave.
-//! 4. All of these are blended, with weights that fall with their errors from rolling origins.
+//! 4. All of these are blended, with weights that fall with their errors from rolling origins. One that
+//!    leaves the plausible range is dropped.
 //! 5. The blend is backtested beside the naive forecasts, and gives way if one of them does better.
 //!
 //! ```
@@ -23,6 +25,8 @@
 //! ```
 
 mod backtest;
+mod blend;
+mod channel;
 mod file;
 mod history;
 mod member;
@@ -35,10 +39,10 @@ mod spread;
 mod treatment;
 mod tuning;
 
+pub use channel::{Method, Report};
 pub use history::{MAX_CHANNELS, MAX_VALUES, WINDOW};
 pub use model::{Outlook, Part, SeriesModel};
 pub use season::find_season;
-pub use selection::{Method, Report};
 pub use smoother::Warp;
 pub use spec::SeriesSpec;
 pub use treatment::Treatment;

@@ -80,10 +80,13 @@ impl Decomposition {
         let profile = if period > 1 { season::profile(warped, period) } else { vec![0.0] };
         let adjusted: Vec<_> =
             warped.iter().zip(profile.iter().cycle()).map(|(value, season)| value - season).collect();
-        let (middle, centre) = ((adjusted.len() as f64 - 1.0) / 2.0, mean(adjusted.iter().copied()));
-        let moment =
-            mean(adjusted.iter().enumerate().map(|(step, value)| (step as f64 - middle) * (value - centre)));
-        let slope = if middle > 0.0 { 3.0 * moment / (middle * (middle + 1.0)) } else { 0.0 };
+        let times = || {
+            adjusted.iter().enumerate().map(|(step, value)| if value.is_nan() { *value } else { step as f64 })
+        };
+        let (middle, centre) = (mean(times()), mean(adjusted.iter().copied()));
+        let moment = mean(times().zip(&adjusted).map(|(time, value)| (time - middle) * (value - centre)));
+        let variance = mean(times().map(|time| (time - middle).powi(2)));
+        let slope = if variance > 0.0 { moment / variance } else { 0.0 };
         Self { profile, adjusted, slope }
     }
 }
@@ -128,6 +131,7 @@ impl Smoother {
     pub fn start(self, parts: &Decomposition) -> Filter {
         let slope = self.drift * parts.slope;
         let flat = parts.adjusted.iter().enumerate().map(|(step, value)| value - slope * (step + 1) as f64);
+        let flat = flat.filter(|value| !value.is_nan());
         // Smoothing backward gives the mean at α = 0, and the first value at α = 1.
         let level = flat.clone().rev().fold(mean(flat), |level, value| level + self.alpha * (value - level));
         Filter {
@@ -155,11 +159,11 @@ impl Filter {
         self.phase = if self.phase + 1 == period { 0 } else { self.phase + 1 };
     }
 
-    /// Takes in a warped value, and returns its residual.
+    /// Takes in a warped value, and returns its residual. A gap has none, and is stepped over as expected.
     #[inline]
     pub fn observe(&mut self, warped: f64) -> f64 {
         let residual = warped - self.expected();
-        self.advance(residual);
+        self.advance(if warped.is_nan() { 0.0 } else { residual });
         residual
     }
 

@@ -2,12 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use nalgebra::DMatrixView;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::backtest::Backtest;
-use super::history::{MAX_CHANNELS, channel, check_horizon, latest};
+use super::history::{History, MAX_CHANNELS, channel, check_horizon, fewest_observed};
 use super::member::Structure;
 use super::model::SeriesModel;
 use super::season::find_season;
@@ -17,11 +16,14 @@ use super::treatment::Treatment;
 use super::tuning::{DRAWS, SEARCHED_NODES, Tuning};
 use crate::error::{check_length, require};
 use crate::input::Series;
+use crate::screen::seasonal_outliers;
 use crate::symmetry::Symmetry;
 use crate::validation::try_each;
-use crate::{Esn, Progress, Result};
+use crate::{Esn, Progress, Result, Signal};
 
 const FEWEST_STEPS: usize = 6;
+/// Beyond one season, it takes a step to show the trend, one to validate and one to test.
+const SPARE_STEPS: usize = 3;
 /// The reservoirs of the final model, shared out among its members by weight.
 const ENSEMBLE: f64 = 21.0;
 const PLAIN: [Treatment; 5] = [
@@ -48,6 +50,8 @@ pub struct SeriesSpec {
     /// A symmetry that the forecast obeys exactly. Only raw values and differences are then tried, and no season
     /// is looked for. Default: none.
     pub symmetry: Option<Symmetry>,
+    /// Whether every value is taken as real. Default: no, [outliers](crate::screen) are treated as gaps.
+    pub trust_all: bool,
     /// The source of all random draws.
     pub seed: u64,
 }
@@ -61,19 +65,21 @@ impl Default for SeriesSpec {
 impl SeriesSpec {
     /// The default recipe for this horizon.
     pub fn new(horizon: usize) -> Self {
-        Self { horizon, season: None, nodes: None, budget: 48, symmetry: None, seed: 0 }
+        Self { horizon, season: None, nodes: None, budget: 48, symmetry: None, trust_all: false, seed: 0 }
     }
 
     crate::setters!(
-        horizon: usize, season: usize, nodes: usize, budget: usize, symmetry: impl Into<Option<Symmetry>>, seed: u64
+        horizon: usize, season: usize, nodes: usize, budget: usize, symmetry: impl Into<Option<Symmetry>>,
+        trust_all: bool, seed: u64
     );
 
-    /// Chooses, backtests and fits a model on the [latest steps](super::WINDOW) of `series`.
+    /// Chooses, backtests and fits a model on the [latest steps](super::WINDOW) of `series`, which may have
+    /// [gaps](Signal::with_gaps).
     ///
     /// # Errors
-    /// If a setting is out of range, there are fewer than 6 steps or not 1 to 100 channels, or a value is not
-    /// finite or beyond ±1e100.
-    pub fn fit<'a>(&self, series: impl Into<DMatrixView<'a, f64>>) -> Result<SeriesModel> {
+    /// If a setting is out of range, there are fewer than 6 values in a channel or not 1 to 100 channels, a
+    /// channel has only gaps in the backtest, or a value is not finite or beyond ±1e100.
+    pub fn fit<'a>(&self, series: impl Into<Signal<'a>>) -> Result<SeriesModel> {
         self.fit_watching(series, |_| ControlFlow::Continue(()))
     }
 
@@ -83,34 +89,41 @@ impl SeriesSpec {
     /// As [`fit`](Self::fit).
     pub fn fit_watching<'a>(
         &self,
-        series: impl Into<DMatrixView<'a, f64>>,
+        series: impl Into<Signal<'a>>,
         mut watch: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<SeriesModel> {
-        self.fit_latest(latest(&series.into())?, &mut watch)
+        self.fit_latest(History::new(series.into(), None)?, &mut watch)
     }
 
     fn fit_latest(
         &self,
-        series: Series,
+        mut history: History,
         watch: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<SeriesModel> {
-        self.validate(series)?;
-        let symmetric = self.symmetry.is_some();
-        let structures = (0..series.nrows()).into_par_iter().map(|row| {
-            let values = channel(series, row);
-            let season = self.season.or_else(|| if symmetric { None } else { find_season(&values) });
-            let warp = if symmetric { Warp::None } else { Warp::allowed_by(&values) };
-            Structure { season: season.filter(|&period| period > 1), warp }
-        });
-        let backtest = Backtest::new(series, structures.collect(), symmetric, self.horizon);
+        self.validate(history.values.as_view())?;
+        let (rows, symmetric) = (0..history.values.nrows(), self.symmetry.is_some());
+        let season_of = |row| self.season_of(channel(history.values.as_view(), row));
+        let seasons: Vec<_> = rows.into_par_iter().map(season_of).collect();
+        if !self.trust_all {
+            history.screen(&seasons);
+        }
+        let series = history.values.as_view();
+        let structure = |(row, season)| Structure {
+            season,
+            warp: if symmetric { Warp::None } else { Warp::allowed_by(&channel(series, row)) },
+        };
+        let structures = seasons.into_iter().enumerate().map(structure).collect();
+        let backtest = Backtest::new(series, structures, symmetric, self.horizon)?;
         let plain = backtest
             .recipes(if symmetric { &[Treatment::Difference] } else { &PLAIN }, &[Warp::None, Warp::Log]);
         let mut evaluations = try_each(&plain, |recipe| backtest.evaluate(recipe.clone()))?;
         let nodes = self.nodes.unwrap_or((series.ncols() / 8).clamp(20, 400));
-        let reservoir = Esn::spec(nodes.min(SEARCHED_NODES)).seed(self.seed).symmetry(self.symmetry.clone());
-        let tuned =
-            Tuning { backtest: &backtest, reservoir, nodes }.finalists(&evaluations, self.budget, watch);
-        evaluations.extend(tuned.into_iter().filter_map(|recipe| backtest.evaluate(recipe).ok()));
+        let reservoir = Esn::spec(nodes.min(SEARCHED_NODES))
+            .choose(false)
+            .seed(self.seed)
+            .symmetry(self.symmetry.clone());
+        let (tuning, mut failures) = (Tuning { backtest: &backtest, reservoir, nodes }, Vec::new());
+        evaluations.extend(tuning.finalists(&evaluations, self.budget, &mut failures, watch));
 
         let mut channels = select(&backtest, &evaluations);
         let used: Vec<_> = (0..evaluations.len())
@@ -129,11 +142,23 @@ impl SeriesSpec {
             recipe.fit(series, &backtest.structures)
         };
         let members = used.iter().enumerate().map(refit).collect::<Result<_>>()?;
-        Ok(SeriesModel { horizon: self.horizon, members, channels })
+        let failures = failures.iter().map(ToString::to_string).collect();
+        Ok(SeriesModel { horizon: self.horizon, members, channels, trust_all: self.trust_all, failures })
+    }
+
+    fn season_of(&self, mut values: Vec<f64>) -> Option<usize> {
+        if self.season.is_some() || self.symmetry.is_some() {
+            return self.season.filter(|&period| period > 1);
+        }
+        // The grossest outliers would hide the season that it takes to find the others.
+        if !self.trust_all {
+            seasonal_outliers(&values, None).iter().for_each(|outlier| values[outlier.step] = f64::NAN);
+        }
+        find_season(&values)
     }
 
     fn validate(&self, series: Series) -> Result<()> {
-        let (channels, steps) = series.shape();
+        let (channels, steps) = (series.nrows(), fewest_observed(series));
         require(
             (1..=MAX_CHANNELS).contains(&channels),
             "the number of channels",
@@ -150,10 +175,10 @@ impl SeriesSpec {
         check_length("the series", FEWEST_STEPS, steps)?;
         let season = self.season.unwrap_or(1);
         require(
-            (1..=steps / 2).contains(&season),
+            (1..=steps - SPARE_STEPS).contains(&season),
             "season",
             season as f64,
-            "from 1 to half the series' length",
+            "from 1 to the series' length less 3",
         )
     }
 }

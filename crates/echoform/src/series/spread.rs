@@ -8,6 +8,10 @@ use crate::stats::mean;
 
 /// The quantiles that are kept: one for each whole percentage.
 const QUANTILES: usize = 101;
+/// The power of the distance with which a random walk's error grows. It stands in unless errors were measured at
+/// so many distances.
+const RANDOM_WALK: f64 = 0.5;
+const FEWEST_LEADS: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,7 +32,9 @@ impl Spread {
     pub fn new(values: &[f64], origins: &[usize], forecasts: &[Vec<f64>]) -> Self {
         let pairs = || {
             let of_origin = origins.iter().zip(forecasts);
-            of_origin.flat_map(|(&origin, forecast)| forecast.iter().zip(&values[origin..]).enumerate())
+            let all =
+                of_origin.flat_map(|(&origin, forecast)| forecast.iter().zip(&values[origin..]).enumerate());
+            all.filter(|(_, (_, outcome))| !outcome.is_nan())
         };
         let deviation = |relative: bool, prediction: f64, value: f64| {
             if relative { (prediction / value).ln() } else { prediction - value }.abs().min(1e200)
@@ -56,12 +62,28 @@ impl Spread {
             .map(|&(step, deviation)| if deviation > 0.0 { deviation / errors[step] } else { 0.0 })
             .collect();
         ratios.sort_by(f64::total_cmp);
-        let quantiles =
-            (0..QUANTILES).map(|at| ratios[(at * (ratios.len() - 1)).div_ceil(QUANTILES - 1)]).collect();
+        // Where most errors are 0, the empirical quantiles would give intervals without width.
+        let quantile =
+            |at: usize| ratios[(at * (ratios.len() - 1)).div_ceil(QUANTILES - 1)].max(laplace(at) / 4.0);
         let (far, near) = (errors.len(), errors.len().div_ceil(4));
         let growth = (errors[far - 1] / errors[near - 1]).ln() / (far as f64 / near as f64).ln();
-        let growth = if growth.is_finite() { growth.clamp(0.0, 1.0) } else { 0.5 };
-        Self { relative, errors, growth, quantiles, steps: values.len() - origins[0] }
+        let growth =
+            if growth.is_finite() && far >= FEWEST_LEADS { growth.clamp(0.0, 1.0) } else { RANDOM_WALK };
+        Self {
+            relative,
+            errors,
+            growth,
+            quantiles: (0..QUANTILES).map(quantile).collect(),
+            steps: values.len() - origins[0],
+        }
+    }
+
+    /// That of a random walk with the variance of all the changes in `values` over one `period`.
+    pub fn of_random_walk(values: &[f64], period: usize) -> Self {
+        let variance = mean(values.iter().zip(&values[period..]).map(|(one, next)| (next - one).powi(2)));
+        let (errors, quantiles) =
+            (vec![(variance / 2.0).sqrt(); period], (0..QUANTILES).map(laplace).collect());
+        Self { relative: false, errors, growth: RANDOM_WALK, quantiles, steps: values.len() }
     }
 
     pub fn validate(&self) -> Result<()> {
@@ -95,6 +117,11 @@ impl Spread {
             quantile * (inflation * error * if self.relative { value.abs() } else { 1.0 }).hypot(scatter);
         (value - width, value + width)
     }
+}
+
+/// A quantile of a Laplace error's size over its mean.
+fn laplace(at: usize) -> f64 {
+    (QUANTILES as f64 / (QUANTILES - at) as f64).ln()
 }
 
 /// The isotonic regression of the means of these sums and counts, by pooling adjacent violators.

@@ -4,10 +4,11 @@ use std::fmt;
 
 use argmin::core::{CostFunction, Executor};
 use argmin::solver::neldermead::NelderMead;
-use nalgebra::DVector;
+use nalgebra::Vector4;
 use serde::{Deserialize, Serialize};
 
 use super::smoother::{Decomposition, Smoother, Warp};
+use crate::stats::mean;
 use crate::{Error, Result};
 
 /// The rates are fitted to at most this many of the latest steps, or to 10 seasons.
@@ -80,42 +81,38 @@ impl Treatment {
         let parts = Decomposition::new(&warped, period);
         let loss = |rates| {
             let mut run = with(rates).start(&parts);
-            warped.iter().map(|&value| run.observe(value).powi(2)).sum::<f64>()
+            mean(warped.iter().map(|&value| run.observe(value).powi(2)))
         };
-        let free: Vec<_> = (0..4).filter(|&axis| [true, period > 1, damped, damped][axis]).collect();
-        minimise([0.5, 0.0, 0.2, 0.8], &free, loss).map(with)
+        minimise(Vector4::new(0.5, 0.0, 0.2, 0.8), [true, period > 1, damped, damped], loss).map(with)
     }
 }
 
-/// Minimises a sum of squares over the `free` coordinates of the unit cube, by Nelder and Mead's method.
-fn minimise(start: [f64; 4], free: &[usize], loss: impl Fn([f64; 4]) -> f64) -> Result<[f64; 4]> {
+/// Minimises a mean square over the `free` coordinates of the unit cube, by Nelder and Mead's method.
+fn minimise(start: Vector4<f64>, free: [bool; 4], loss: impl Fn([f64; 4]) -> f64) -> Result<[f64; 4]> {
     // The squared sine of any angle is in the cube.
-    let point = |angles: &DVector<f64>| {
-        let mut point = start;
-        free.iter().zip(angles).for_each(|(&axis, angle)| point[axis] = angle.sin().powi(2));
-        point
-    };
-    let vertex = |moved: usize| {
-        DVector::from_fn(free.len(), |at, _| {
-            start[free[at]].sqrt().asin() + if at == moved { -0.5 } else { 0.0 }
-        })
-    };
-    let cost = Cost(|angles: &DVector<f64>| (loss(point(angles)) + f64::MIN_POSITIVE).ln());
-    let solved =
-        NelderMead::new((0..=free.len()).map(vertex).collect()).with_sd_tolerance(1e-5).and_then(|solver| {
-            Executor::new(cost, solver).configure(|state| state.max_iters(12 * free.len() as u64)).run()
-        });
-    let best = solved.ok().and_then(|solved| solved.state.best_param);
-    best.as_ref().map(point).ok_or(Error::Unsupported("the smoothing rates cannot be fitted to these values"))
+    let (start, point) = (start.map(|rate| rate.sqrt().asin()), |angles: &Vector4<f64>| {
+        angles.map(|angle| angle.sin().powi(2)).into()
+    });
+    let moved = (0..4).filter(|&axis| free[axis]).map(|axis| start - Vector4::ith(axis, 0.5));
+    let simplex: Vec<_> = moved.chain([start]).collect();
+    let iterations = 10 * (simplex.len() as u64 - 1);
+    let cost = Cost(|angles: &Vector4<f64>| (loss(point(angles)) + f64::MIN_POSITIVE).ln());
+    let solved = NelderMead::new(simplex)
+        .with_sd_tolerance(1e-4)
+        .and_then(|solver| Executor::new(cost, solver).configure(|state| state.max_iters(iterations)).run());
+    match solved.map(|solved| solved.state.best_param) {
+        Ok(Some(angles)) => Ok(point(&angles)),
+        _ => Err(Error::Unsupported("the smoothing rates cannot be fitted to these values")),
+    }
 }
 
 struct Cost<F>(F);
 
-impl<F: Fn(&DVector<f64>) -> f64> CostFunction for Cost<F> {
-    type Param = DVector<f64>;
+impl<F: Fn(&Vector4<f64>) -> f64> CostFunction for Cost<F> {
+    type Param = Vector4<f64>;
     type Output = f64;
 
-    fn cost(&self, angles: &DVector<f64>) -> Result<f64, argmin::core::Error> {
+    fn cost(&self, angles: &Vector4<f64>) -> Result<f64, argmin::core::Error> {
         Ok(self.0(angles))
     }
 }

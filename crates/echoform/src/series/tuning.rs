@@ -12,7 +12,7 @@ use super::member::MemberSpec;
 use super::smoother::Warp;
 use super::treatment::Treatment;
 use crate::esn::{EsnTuning, Scale};
-use crate::{EsnSpec, Progress, Result};
+use crate::{Error, EsnSpec, Progress, Result, Signal};
 
 /// With fewer steps before the backtest there is nothing for a reservoir to learn.
 const FEWEST_STEPS: usize = 24;
@@ -37,14 +37,15 @@ pub(super) struct Tuning<'a> {
 
 impl Tuning<'_> {
     /// The best few of the fixed settings on each treatment, and what searches make of the leaders. A closed
-    /// loop's error is too erratic for a short search to be trusted alone. Whatever fails is left out, since
-    /// the treatments forecast without reservoirs too.
+    /// loop's error is too erratic for a short search to be trusted alone. A candidate that fails is left out, since
+    /// the treatments forecast without reservoirs too, and its error joins the `failures`.
     pub fn finalists(
         &self,
         plain: &[Evaluation],
         budget: usize,
+        failures: &mut Vec<Error>,
         watch: &mut dyn FnMut(Progress) -> ControlFlow<()>,
-    ) -> Vec<MemberSpec> {
+    ) -> Vec<Evaluation> {
         let backtest = self.backtest;
         let by_error = |one: &Evaluation, other: &Evaluation| {
             backtest.validation_error(one).total_cmp(&backtest.validation_error(other))
@@ -63,10 +64,10 @@ impl Tuning<'_> {
         let starts: Vec<_> = starts.take(budget).collect();
         // A search of one trial only chooses the penalty.
         let start = |&(recipe, scale): &(&MemberSpec, f64)| {
-            let found = self.search(recipe, self.reservoir(recipe).input_scale(scale).tune().budget(1));
-            backtest.validate(found.ok()?).ok()
+            backtest
+                .validate(self.search(recipe, self.reservoir(recipe).input_scale(scale).tune().budget(1))?)
         };
-        let mut evaluations: Vec<_> = starts.par_iter().filter_map(start).collect();
+        let mut evaluations = successes(starts.par_iter().map(start).collect(), failures);
         evaluations.sort_by(by_error);
         // A filter hides the dynamics from a reservoir, so the best unfiltered treatments are searched in any case.
         let best_of =
@@ -79,12 +80,13 @@ impl Tuning<'_> {
         let leaders: Vec<_> =
             leaders.into_iter().flatten().map(|evaluation| evaluation.recipe.clone()).collect();
         let limit = evaluations.first().map_or(0.0, |best| HOPELESS * backtest.validation_error(best));
-        evaluations.retain(|evaluation| backtest.validation_error(evaluation) <= limit);
-        let mut finalists: Vec<_> =
-            evaluations.into_iter().take(FINALISTS).map(|evaluation| evaluation.recipe).collect();
+        evaluations.truncate(FINALISTS);
 
         let mut done = starts.len();
         for (rank, leader) in leaders.iter().enumerate() {
+            if done == budget {
+                break;
+            }
             let (share, mut flow) =
                 ((budget - done).div_ceil(leaders.len() - rank), ControlFlow::Continue(()));
             let found = space().and_then(|space| {
@@ -94,15 +96,14 @@ impl Tuning<'_> {
                 });
                 backtest.validate(self.search(leader, tuning)?)
             });
-            finalists.extend(
-                found
-                    .ok()
-                    .filter(|evaluation| backtest.validation_error(evaluation) <= limit)
-                    .map(|evaluation| evaluation.recipe),
-            );
+            evaluations.extend(successes(vec![found], failures));
             done = if flow.is_break() { budget } else { done + share };
         }
-        finalists
+        evaluations.retain(|evaluation| backtest.validation_error(evaluation) <= limit);
+        successes(
+            evaluations.into_iter().map(|finalist| backtest.evaluate(finalist.recipe)).collect(),
+            failures,
+        )
     }
 
     /// Runs a search on the residuals before the backtest, and gives its winner the full number of nodes.
@@ -112,13 +113,13 @@ impl Tuning<'_> {
             MemberSpec { reservoirs: None, ..recipe.clone() },
             backtest.series.columns(0, backtest.test_start()),
         );
-        let residuals: DMatrix<f64> = bare.fit(known, &backtest.structures)?.residuals(known)?;
+        let residuals: DMatrix<f64> = bare.fit(known, &backtest.structures)?.residuals(known);
         let found = tuning
             .horizon(backtest.lead)
             .window(SEARCHED_STEPS)
             .validation(0.3)
             .folds(2)
-            .forecaster_recipe(residuals.as_view())?;
+            .forecaster_recipe(Signal::with_gaps(&residuals))?;
         let spec = found.map_layers(|layer| layer.nodes(self.nodes));
         Ok(MemberSpec { reservoirs: Some((spec, DRAWS)), ..bare })
     }
@@ -129,6 +130,10 @@ impl Tuning<'_> {
         let uncentred = spec.clone().scale(Scale::Uncentred).readout(Ridge::default().intercept(false));
         if recipe.treatment.smooths() { uncentred } else { spec }
     }
+}
+
+fn successes(outcomes: Vec<Result<Evaluation>>, failures: &mut Vec<Error>) -> Vec<Evaluation> {
+    outcomes.into_iter().flat_map(|outcome| outcome.map_err(|error| failures.push(error))).collect()
 }
 
 /// Narrower than the general space, which a short search cannot cover.

@@ -1,5 +1,7 @@
 //! Forecasting real series.
 
+mod dirty;
+
 use echoform::nalgebra::DMatrix;
 use echoform::reservoir::{Distribution, random};
 use echoform::series::{Method, SeriesModel, SeriesSpec, find_season};
@@ -105,7 +107,9 @@ fn the_backtest_does_not_flatter_the_model_on_a_random_walk() {
 fn every_length_and_scale_gives_finite_ordered_intervals() {
     for (steps, scale) in (6..45).zip([1.0, 1e90, 1e-200, 0.0].into_iter().cycle()) {
         let history = row(&sales(2, 4, steps)) * scale;
-        for spec in [SeriesSpec::new(1), SeriesSpec::new(50).season(steps / 2)] {
+        for spec in
+            [SeriesSpec::new(1), SeriesSpec::new(50).season(steps / 2), SeriesSpec::new(2).season(steps - 3)]
+        {
             let outlook = spec.budget(2).fit(&history).unwrap().forecast(&history, 50, 0.8).unwrap();
             assert!(outlook.lower <= outlook.values && outlook.values <= outlook.upper, "{steps}");
         }
@@ -150,7 +154,7 @@ fn bad_input_is_named() {
         (spec.fit(&(&history * f64::NAN)).err(), "not finite"),
         (spec.fit(&(&history * 1e200)).err(), "1e100"),
         (SeriesSpec::new(usize::MAX).fit(&history).err(), "horizon"),
-        (spec.clone().season(31).fit(&history).err(), "season is 31"),
+        (spec.clone().season(58).fit(&history).err(), "season is 58"),
         (model.forecast(&history, 3, 1.0).err(), "level"),
         (model.forecast(history.columns(0, 3), 3, 0.9).err(), "the history has 3 steps"),
         (model.forecast(&-&history, 3, 0.9).err(), "logarithm"),
