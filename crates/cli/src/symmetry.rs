@@ -23,7 +23,9 @@ impl Rules {
     pub fn of_series(&self, names: &[String], series: DMatrixView<f64>) -> Result<Option<Symmetry>> {
         if self.is_auto() {
             let series = series.columns_range(longest_whole_stretch(&[series]));
-            let verdicts = Discovery::default().of_series(series, Discovery::candidates(names.len())?)?;
+            let verdicts = Discovery::default()
+                .of_series(series, Discovery::candidates(names.len())?)
+                .map_err(in_discovery)?;
             return Ok(found(&verdicts, [names, &[]]));
         }
         self.declared(names, |action| Ok((action.clone(), action)))
@@ -39,11 +41,13 @@ impl Rules {
         let (count, outputs) = (inputs.nrows(), targets.nrows());
         if self.is_auto() {
             let steps = longest_whole_stretch(&[inputs, targets]);
-            let verdicts = Discovery::default().of_mapping(
-                inputs.columns_range(steps.clone()),
-                targets.columns_range(steps),
-                Discovery::candidate_pairs(count, outputs)?,
-            )?;
+            let verdicts = Discovery::default()
+                .of_mapping(
+                    inputs.columns_range(steps.clone()),
+                    targets.columns_range(steps),
+                    Discovery::candidate_pairs(count, outputs)?,
+                )
+                .map_err(in_discovery)?;
             return Ok(found(&verdicts, [&names[..count], &names[count..]]));
         }
         self.declared(names, |action| {
@@ -80,6 +84,10 @@ impl Rules {
         let generators = self.symmetry.iter().map(generator).collect::<Result<Vec<_>>>()?;
         Ok((!generators.is_empty()).then(|| Symmetry::new(generators)).transpose()?)
     }
+}
+
+fn in_discovery(error: echoform::Error) -> anyhow::Error {
+    anyhow!("--symmetry auto, on the longest stretch without gaps: {error}")
 }
 
 /// Discovery takes no gaps.

@@ -70,6 +70,7 @@ fn a_stream_learns_its_step_as_it_goes() {
     assert_eq!(stream(&["2024-02-29", "2024-03-01", "2024-03-04", "2024-03-05"], None).unwrap().len(), 4);
     assert_eq!(stream(&["1/11/2024", "1/12/2024", "1/13/2024", "1/14/2024"], None).unwrap().len(), 4);
     assert_eq!(stream(&["2024-03-04", "2024-03-07", "2024-03-08", "2024-03-09"], None).unwrap().len(), 4);
+    assert_eq!(stream(&["0.000", "0.003", "0.006", "0.008", "0.011"], None).unwrap().len(), 5);
     let gapped = ["2024-03-04", "2024-03-05", "2024-03-06", "2024-03-08"];
     assert!(stream(&gapped, None).unwrap()[3].is_nan());
     assert!(stream(&gapped, Some(Fill::Refuse)).unwrap_err().to_string().contains("line 6"));

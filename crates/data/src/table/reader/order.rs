@@ -124,6 +124,10 @@ impl Reader<'_> {
         let is_clear = found.regularity == 1.0 || found.cadence.is_none() && found.order == 1.0;
         if clock.is_none() || is_clear || young && self.options.fill != Some(Fill::Refuse) {
             found.resume(labels[labels.len() - 2]);
+            // A few rounded times can suggest a step that is not there.
+            if young && matches!(found.peek(label), Ok((_, Move::OffGrid))) {
+                found.cadence = None;
+            }
             *clock = Some(found);
         }
         Ok(())
