@@ -6,6 +6,7 @@ use nalgebra::{DMatrix, DMatrixView, DVector};
 use rayon::prelude::*;
 
 use super::Encoding;
+use crate::error::in_sequence;
 use crate::esn::Scaling;
 use crate::input::check_room;
 use crate::pipeline::block::{Kind, Placed};
@@ -39,10 +40,24 @@ impl Encoder {
     /// One column per sequence. The sequences have been checked.
     pub fn encode(&self, sequences: &[DMatrixView<f64>]) -> Result<DMatrix<f64>> {
         let Encoding { parts, degree, .. } = self.encoding;
-        let Some(degree) = degree else { return self.pipeline.pooled(Pooling::Segments(parts), sequences) };
+        let Some(degree) = degree else { return self.pool(sequences) };
         check_room(parts * self.pipeline.inputs(), sequences.len())?;
         let smooth: Vec<_> = sequences.par_iter().map(|&one| polynomial_points(one, degree, parts)).collect();
-        self.pipeline.pooled(Pooling::Segments(parts), &Vec::from_iter(smooth.iter().map(DMatrix::as_view)))
+        self.pool(&Vec::from_iter(smooth.iter().map(DMatrix::as_view)))
+    }
+
+    fn pool(&self, sequences: &[DMatrixView<f64>]) -> Result<DMatrix<f64>> {
+        let pooling = Pooling::Segments(self.encoding.parts);
+        match *sequences {
+            // One sequence would leave seven lanes idle. A long one still takes them, for their flat memory.
+            [one] if one.ncols() * self.pipeline.features() <= 1 << 20 => {
+                let pooled = self.pipeline.transform(one).and_then(|features| Ok(pooling.apply(&features)?));
+                pooled
+                    .map(|pooled| DMatrix::from_column_slice(pooled.len(), 1, pooled.as_slice()))
+                    .map_err(in_sequence(0))
+            }
+            _ => self.pipeline.pooled(pooling, sequences),
+        }
     }
 }
 

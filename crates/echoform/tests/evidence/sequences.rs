@@ -84,3 +84,12 @@ fn the_thread_count_changes_no_bit() {
     });
     assert_eq!(one, three);
 }
+
+#[test]
+fn a_sequence_is_encoded_alike_alone_and_among_others() {
+    let (sequences, labels) = crate::rhythms(2, 6, 0);
+    for spec in [SequenceSpec::default(), SequenceSpec::published()] {
+        let model = spec.fit(&sequences, &labels).unwrap();
+        assert_eq!(model.encode([&sequences[3]]).unwrap(), model.encode(&sequences).unwrap().columns(3, 1));
+    }
+}
