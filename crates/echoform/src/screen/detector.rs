@@ -9,8 +9,6 @@ const FEWEST: usize = 6;
 const RATIO: f64 = 3.0;
 /// The same in an intermittent channel, since the sizes of bursts have a heavy tail.
 const INTERMITTENT_RATIO: f64 = 15.0;
-/// A year of months, weeks and days. An event that keeps to one needs to be seen only twice.
-const YEARS: [usize; 3] = [12, 52, 365];
 /// The steps on each side within which a burst shelters its peak.
 const BURST: usize = 12;
 
@@ -54,7 +52,7 @@ pub(super) fn detect(adjusted: &Observed, plain: &Observed, period: Option<usize
         let apart = |other: &usize| plain.steps[at].abs_diff(plain.steps[*other]);
         let others =
             suspects.iter().filter(|other| apart(other) > 2 && distances[**other] > distances[at] / 2.0);
-        YEARS.into_iter().chain(period).any(|cycle| adjusted.recurs(&distances, at, cycle, 1))
+        years(count).chain(period).any(|cycle| adjusted.recurs(&distances, at, cycle, 1))
             || others.map(apart).min().is_some_and(|cycle| adjusted.recurs(&distances, at, cycle, 2))
     };
     let flat = 2 * plain.values.windows(2).filter(|pair| pair[0] == pair[1]).count() >= count;
@@ -88,6 +86,12 @@ pub(super) fn detect(adjusted: &Observed, plain: &Observed, period: Option<usize
         expected: adjusted.expected(at),
     };
     isolated.into_iter().filter(is_outlier).map(outlier).collect()
+}
+
+/// A year of months, weeks or days, if so many steps hold one and a half. An event that keeps to one needs to be seen
+/// only twice.
+pub(super) fn years(steps: usize) -> impl Iterator<Item = usize> {
+    [12, 52, 365].into_iter().filter(move |year| 3 * year <= 2 * steps)
 }
 
 pub(super) fn are_whole(values: &[f64]) -> bool {

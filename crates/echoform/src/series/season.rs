@@ -4,7 +4,7 @@ use crate::stats::mean;
 
 const LONGEST: usize = 1000;
 /// The periods of calendars and clocks need less evidence than any other, and the commonest need least.
-const COMMONEST: [usize; 3] = [4, 7, 12];
+pub(super) const COMMONEST: [usize; 3] = [4, 7, 12];
 const USUAL: [usize; 10] = [5, 24, 48, 52, 96, 144, 168, 288, 336, 365];
 
 /// The period, from 2 to 1,000 steps, of a pattern that repeats at least twice, whatever the trend.

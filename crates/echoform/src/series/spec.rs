@@ -9,7 +9,7 @@ use super::backtest::Backtest;
 use super::history::{History, MAX_CHANNELS, channel, check_horizon, fewest_observed};
 use super::member::Structure;
 use super::model::SeriesModel;
-use super::season::find_season;
+use super::season::{COMMONEST, find_season};
 use super::selection::select;
 use super::smoother::Warp;
 use super::treatment::Treatment;
@@ -102,7 +102,7 @@ impl SeriesSpec {
     ) -> Result<SeriesModel> {
         self.validate(history.values.as_view())?;
         let (rows, symmetric) = (0..history.values.nrows(), self.symmetry.is_some());
-        let season_of = |row| self.season_of(channel(history.values.as_view(), row));
+        let season_of = |row| self.season_of(&channel(history.values.as_view(), row));
         let seasons: Vec<_> = rows.into_par_iter().map(season_of).collect();
         if !self.trust_all {
             history.screen(&seasons);
@@ -146,15 +146,21 @@ impl SeriesSpec {
         Ok(SeriesModel { horizon: self.horizon, members, channels, trust_all: self.trust_all, failures })
     }
 
-    fn season_of(&self, mut values: Vec<f64>) -> Option<usize> {
+    fn season_of(&self, values: &[f64]) -> Option<usize> {
         if self.season.is_some() || self.symmetry.is_some() {
             return self.season.filter(|&period| period > 1);
         }
-        // The grossest outliers would hide the season that it takes to find the others.
-        if !self.trust_all {
-            seasonal_outliers(&values, None).iter().for_each(|outlier| values[outlier.step] = f64::NAN);
+        if self.trust_all {
+            return find_season(values);
         }
-        find_season(&values)
+        // An outlier can hide the season that it takes to find it, so the commonest periods are each tried.
+        let without_outliers = |period: Option<usize>| {
+            let (outliers, mut kept) = (seasonal_outliers(values, period), values.to_vec());
+            outliers.iter().for_each(|outlier| kept[outlier.step] = f64::NAN);
+            (period.is_none() || !outliers.is_empty()).then(|| find_season(&kept))?
+        };
+        without_outliers(None)
+            .or_else(|| COMMONEST.into_iter().rfind(|&period| without_outliers(Some(period)) == Some(period)))
     }
 
     fn validate(&self, series: Series) -> Result<()> {

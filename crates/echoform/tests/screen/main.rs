@@ -2,7 +2,7 @@
 
 use echoform::nalgebra::DMatrix;
 use echoform::reservoir::{Distribution, random};
-use echoform::screen::{Screen, outliers, set_aside};
+use echoform::screen::{Screen, outliers, seasonal_outliers, set_aside};
 
 fn noise(seed: u64, steps: usize) -> Vec<f64> {
     let mut rng = random::stream(seed, "test");
@@ -77,6 +77,24 @@ fn a_yearly_event_does_not_hide_a_bad_value() {
     let mut values = column(2, 1500, |step, noise| 30.0 + noise + 90.0 * f64::from(step % 365 == 200));
     values[700] = 0.0;
     assert_eq!(flagged(&values), [700]);
+}
+
+#[test]
+fn an_event_that_varies_in_size_is_data_under_a_season() {
+    for (period, year) in [(12, 12), (52, 52), (7, 365)] {
+        let value = |step: usize, noise: f64| {
+            let event = if step % year == 5 { [3.0, 2.8, 4.5][step / year] } else { 1.0 };
+            (100.0 + noise)
+                * (1.0 + 0.3 * (std::f64::consts::TAU * step as f64 / period as f64).sin())
+                * event
+        };
+        let mut values = column(4, 3 * year, value);
+        assert_eq!(seasonal_outliers(&values, Some(period)), []);
+        values[2 * year + 10] *= 0.1;
+        let found: Vec<_> =
+            seasonal_outliers(&values, Some(period)).iter().map(|outlier| outlier.step).collect();
+        assert_eq!(found, [2 * year + 10]);
+    }
 }
 
 #[test]

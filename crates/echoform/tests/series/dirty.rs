@@ -48,6 +48,19 @@ proptest! {
 }
 
 #[test]
+fn two_and_a_half_seasons_show_a_bad_value_that_is_within_their_range() {
+    for seed in 0..5 {
+        let mut values = sales(seed, 12, 30);
+        values[27] *= 0.55;
+        let (model, outlook) = fit(&values, SeriesSpec::new(6));
+        assert_eq!(
+            (model.reports()[0].season, outlook.outliers.len(), outlook.outliers[0].step),
+            (Some(12), 1, 27)
+        );
+    }
+}
+
+#[test]
 fn the_intervals_hold_a_last_value_that_was_the_start_of_a_shift() {
     for factor in [0.2, 3.0] {
         let mut values = sales(1, 12, 132);
