@@ -22,6 +22,9 @@ pub enum Error {
         /// The size given.
         found: usize,
     },
+    /// Only orthogonal factors are merged.
+    #[error("fits by the Cholesky solver cannot be merged; use the default solver")]
+    NotMergeable,
     /// A value is NaN or infinite.
     #[error("{what} at step {step}, channel {channel} is not finite")]
     NonFinite {

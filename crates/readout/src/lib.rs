@@ -54,5 +54,5 @@ pub use readout::Readout;
 pub use ridge::{Penalty, Ridge, Solver};
 pub use rls::{Rls, RlsLearner, RlsSnapshot};
 pub use separator::{Separator, SeparatorTrainer};
-pub use trainer::RidgeTrainer;
+pub use trainer::{RidgeSummary, RidgeTrainer};
 pub use window::{LaneWindows, Window};

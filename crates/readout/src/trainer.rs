@@ -2,7 +2,8 @@
 
 use echoform_linalg::dense::solve_ridge;
 use echoform_linalg::{Gram, Real, Signal, StreamingQr};
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DMatrixView};
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, check_finite, check_size, require};
 use crate::span::Span;
@@ -54,6 +55,21 @@ enum Sums {
     Gram(Gram),
 }
 
+/// All that a [`RidgeTrainer`] knows of its samples, in a form that can be sent to another machine.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RidgeSummary {
+    shape: [usize; 2],
+    samples: usize,
+    values: Summarised,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Summarised {
+    Samples([Vec<f64>; 2]),
+    Factor(Vec<f64>),
+}
+
 impl RidgeTrainer {
     /// Adds one sample per column.
     ///
@@ -72,9 +88,7 @@ impl RidgeTrainer {
         if let Sums::Few(kept) = &self.sums
             && seen.saturating_add(features.ncols()) > self.features / 8
         {
-            let [earlier, wanted] = self.matrices(kept);
-            let mut summed = Self { sums: self.ridge.sums(self.features, self.targets)?, ..*self };
-            summed.push(&earlier, &wanted)?;
+            let mut summed = self.summed(kept)?;
             return summed.push(features, targets).map(|()| *self = summed);
         }
         let pushed = match &mut self.sums {
@@ -98,6 +112,48 @@ impl RidgeTrainer {
             check_finite("the target", targets, seen)?;
             Err(error.into())
         })
+    }
+
+    /// What another trainer of this recipe needs to [`merge`](Self::merge) the samples so far.
+    ///
+    /// # Errors
+    /// If the sums overflow, or the solver is Cholesky.
+    pub fn summary(&self) -> Result<RidgeSummary> {
+        let values = match &self.sums {
+            Sums::Few(kept) => Summarised::Samples(kept.clone()),
+            Sums::Qr(problem) => Summarised::Factor(problem.factor()?.data.into()),
+            Sums::Gram(_) => return Err(Error::NotMergeable),
+        };
+        Ok(RidgeSummary { shape: [self.features, self.targets], samples: self.samples(), values })
+    }
+
+    /// Adds another trainer's samples. The result is that of pushing them, to rounding.
+    ///
+    /// # Errors
+    /// If the summary has other sizes or is damaged, or the solver is Cholesky. Nothing is added then.
+    pub fn merge(&mut self, summary: &RidgeSummary) -> Result<()> {
+        check_size("the summary's number of features", self.features, summary.shape[0])?;
+        check_size("the summary's number of targets", self.targets, summary.shape[1])?;
+        let matrix = |values, rows: usize, columns| {
+            check_size("the summary's number of values", rows.saturating_mul(columns), Vec::len(values))
+                .map(|()| DMatrixView::from_slice(values, rows, columns))
+        };
+        match (&summary.values, &mut self.sums) {
+            (Summarised::Samples([features, targets]), _) => self.push(
+                matrix(features, self.features, summary.samples)?,
+                matrix(targets, self.targets, summary.samples)?,
+            ),
+            (Summarised::Factor(factor), Sums::Qr(problem)) => {
+                let width = usize::from(self.ridge.intercept) + self.features + self.targets;
+                Ok(problem.merge(matrix(factor, width, width)?, summary.samples)?)
+            }
+            (_, Sums::Few(kept)) => {
+                let kept = kept.clone();
+                let mut summed = self.summed(&kept)?;
+                summed.merge(summary).map(|()| *self = summed)
+            }
+            (_, Sums::Gram(_)) => Err(Error::NotMergeable),
+        }
     }
 
     /// The number of samples so far.
@@ -158,6 +214,13 @@ impl RidgeTrainer {
     fn matrices(&self, [features, targets]: &[Vec<f64>; 2]) -> [DMatrix<f64>; 2] {
         [(self.features, features), (self.targets, targets)]
             .map(|(rows, values)| DMatrix::from_column_slice(rows, self.samples(), values))
+    }
+
+    /// The same fit with the `kept` samples folded into sums.
+    fn summed(&self, kept: &[Vec<f64>; 2]) -> Result<Self> {
+        let [features, targets] = self.matrices(kept);
+        let mut summed = Self { sums: self.ridge.sums(self.features, self.targets)?, ..*self };
+        summed.push(&features, &targets).map(|()| summed)
     }
 
     /// The same fit on the coordinates of the `kept` samples in their span.

@@ -48,6 +48,7 @@ pub use one_pass::{ForecasterTrainer, RegressorTrainer};
 pub use online::Online;
 pub use regressor::Regressor;
 pub use spec::EsnSpec;
+pub use trainer::shard::Shard;
 
 pub use crate::pipeline::block::{Block, SharedBlock};
 pub use crate::pipeline::layer::Layer;

@@ -8,6 +8,7 @@ use super::forecaster::Forecaster;
 use super::regressor::Regressor;
 use super::spec::EsnSpec;
 use super::trainer::Trainer;
+use super::trainer::shard::Shard;
 use crate::error::Result;
 use crate::pipeline::scaling::Scaling;
 
@@ -66,6 +67,23 @@ impl RegressorTrainer {
         self.0.end_series()
     }
 
+    /// Ends the series, and gives what was learnt in a form that another machine can [`merge`](Self::merge).
+    ///
+    /// # Errors
+    /// As [`end_series`](Self::end_series), or if the solver is Cholesky.
+    pub fn into_shard(self) -> Result<Shard> {
+        self.0.into_shard()
+    }
+
+    /// Ends the series, and adds the series of a shard. Without training noise, the model is then the one that
+    /// pushing them here would give, to rounding.
+    ///
+    /// # Errors
+    /// If the shard has another recipe or scaling, or is damaged. Nothing of it is added then.
+    pub fn merge(&mut self, shard: &Shard) -> Result<()> {
+        self.0.merge(shard)
+    }
+
     /// The model.
     ///
     /// # Errors
@@ -94,6 +112,22 @@ impl ForecasterTrainer {
     /// If the features overflow.
     pub fn end_series(&mut self) -> Result<()> {
         self.0.end_series()
+    }
+
+    /// What was learnt, for another machine to [`merge`](Self::merge).
+    ///
+    /// # Errors
+    /// As [`RegressorTrainer::into_shard`].
+    pub fn into_shard(self) -> Result<Shard> {
+        self.0.into_shard()
+    }
+
+    /// Adds the series of a shard.
+    ///
+    /// # Errors
+    /// As [`RegressorTrainer::merge`].
+    pub fn merge(&mut self, shard: &Shard) -> Result<()> {
+        self.0.merge(shard)
     }
 
     /// The model.

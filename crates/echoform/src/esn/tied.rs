@@ -1,9 +1,9 @@
 //! Ridge regression whose weights a symmetry ties together. Without one it is a single, plain regression.
 
-use echoform_readout::{Readout, Ridge, RidgeFamily, RidgeTrainer};
+use echoform_readout::{Readout, Ridge, RidgeFamily, RidgeSummary, RidgeTrainer};
 
 use super::spec::EsnSpec;
-use crate::error::Result;
+use crate::error::{Result, check_size};
 use crate::input::Series;
 use crate::pipeline::network::Esn;
 use crate::symmetry::sectors::Sectors;
@@ -52,6 +52,15 @@ impl Tied<RidgeTrainer> {
             part.push(&features, &targets)?;
         }
         Ok(())
+    }
+
+    pub fn summaries(&self) -> Result<Vec<RidgeSummary>> {
+        Ok(self.parts.iter().map(RidgeTrainer::summary).collect::<Result<_, _>>()?)
+    }
+
+    pub fn merge(&mut self, summaries: &[RidgeSummary]) -> Result<()> {
+        check_size("the shard's number of regressions", self.parts.len(), summaries.len())?;
+        Ok(self.parts.iter_mut().zip(summaries).try_for_each(|(part, summary)| part.merge(summary))?)
     }
 
     pub fn is_empty(&self) -> bool {

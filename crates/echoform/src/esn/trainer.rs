@@ -1,5 +1,7 @@
 //! Training a regressor or a forecaster from chunks, at flat memory.
 
+pub(super) mod shard;
+
 use echoform_linalg::{Columns, Signal};
 use echoform_readout::{Penalty, Ridge, RidgeTrainer};
 use echoform_reservoir::{Distribution, random};

@@ -32,7 +32,9 @@ pub struct StreamingQr {
     /// 1 with an intercept, else 0: the number of columns before the features.
     offset: usize,
     features: usize,
+    /// The samples that were pushed, and those that came in other problems' factors.
     samples: usize,
+    merged: usize,
     factor: DMatrix<f64>,
     pending: Rows,
 }
@@ -50,6 +52,7 @@ impl StreamingQr {
             offset,
             features,
             samples: 0,
+            merged: 0,
             factor: DMatrix::zeros(width, width),
             pending: Rows::zeros(0, width),
         })
@@ -84,9 +87,29 @@ impl StreamingQr {
         Ok(())
     }
 
+    /// Adds the `samples` of another problem of this shape, of which only its [`factor`](Self::factor) is needed.
+    ///
+    /// # Errors
+    /// If the factor has another size or is not finite.
+    pub fn merge(&mut self, factor: DMatrixView<f64>, samples: usize) -> Result<()> {
+        let width = self.factor.ncols();
+        check_size("the factor's number of columns", width, check_chunk(width, 0, &[factor])?)?;
+        for first in (0..width).step_by(BLOCK_ROWS) {
+            let count = BLOCK_ROWS.min(width - first);
+            let mut rows = Rows::zeros(count, width);
+            let stride = rows.capacity();
+            for (column, slots) in rows.values().chunks_exact_mut(stride).enumerate().skip(first) {
+                slots[..count].copy_from_slice(&factor.column(column).as_slice()[first..first + count]);
+            }
+            rows.fold_into(&mut self.factor, first);
+        }
+        self.merged = self.merged.saturating_add(samples);
+        Ok(())
+    }
+
     /// The number of samples so far.
     pub fn samples(&self) -> usize {
-        self.samples
+        self.samples.saturating_add(self.merged)
     }
 
     /// The upper triangular `R` with `RᵀR = Σ z·zᵀ`, where `z` is `[1, x, y]`, or `[x, y]` with no intercept.
@@ -110,7 +133,7 @@ impl StreamingQr {
         check_penalty(penalty)?;
         let (root, unknowns, width) = (penalty.sqrt(), self.offset + self.features, self.factor.ncols());
         let mut factor = self.factor()?;
-        if self.samples == 0 || root <= SMALLEST_ROOT * factor.columns(self.offset, self.features).norm() {
+        if self.samples() == 0 || root <= SMALLEST_ROOT * factor.columns(self.offset, self.features).norm() {
             return RidgePath::new(&factor, self.offset, self.features)?.solve(penalty);
         }
         // The penalty is a further sample √penalty·eⱼ for each feature j. These tiny rows must come after

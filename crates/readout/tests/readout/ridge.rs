@@ -91,3 +91,24 @@ fn few_samples_of_many_features_give_the_dual_solution() {
         assert!((exact.apply(&x).unwrap() - &y).amax() < 1e-9);
     }
 }
+
+#[test]
+fn merged_summaries_give_the_fit_on_all_samples() {
+    // With 520 features, a part of up to 65 samples is kept as it is, and a larger one as its factor.
+    for (features, sizes) in [(7, [3, 0, 400]), (520, [20, 30, 300]), (520, [20, 300, 30])] {
+        let (x, y) = (random(features, sizes.iter().sum(), 1), random(2, sizes.iter().sum(), 2));
+        let (ridge, mut first) = (Ridge::fixed(0.3), 0);
+        let mut merged = ridge.trainer(features, 2).unwrap();
+        for size in sizes {
+            let mut part = ridge.trainer(features, 2).unwrap();
+            part.push(x.columns(first, size), y.columns(first, size)).unwrap();
+            merged.merge(&part.summary().unwrap()).unwrap();
+            first += size;
+        }
+        let (readout, whole) = (merged.solve().unwrap(), ridge.solver(Solver::Cholesky).fit(&x, &y).unwrap());
+        assert_eq!(merged.samples(), x.ncols());
+        assert!((readout.weights() - whole.weights()).amax() < 1e-11);
+        assert!((readout.intercept() - whole.intercept()).amax() < 1e-11);
+        assert!(ridge.trainer(features, 3).unwrap().merge(&merged.summary().unwrap()).is_err());
+    }
+}
