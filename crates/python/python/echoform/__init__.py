@@ -1,0 +1,66 @@
+"""Fast, accurate reservoir computing.
+
+A series is an array of shape (steps, channels) or (steps,), or a pandas or polars frame. A collection is a list of
+series, or an array of shape (cases, steps, channels). Estimators follow scikit-learn's conventions.
+"""
+
+from . import datasets, errors, metrics, parity
+from ._classifier import Classifier
+from ._conceptor import Conceptor, Correlation
+from ._evidence import ConceptorClassifier, Evidence
+from ._files import load, load_run
+from ._forecaster import Forecaster
+from ._layers import Delays, Legendre, Reservoir
+from ._memory import Added, ApertureSearch, Cue, FeatureMemory, PatternMemory, Recall
+from ._native import VERSION as __version__
+from ._online import OnlineRegressor
+from ._optimizer import Optimizer, Trial
+from ._plot import Forecast
+from ._regressor import Regressor
+from ._run import Run
+from ._search import Log, Search
+from ._series import Outlier, Outlook, SeriesForecaster, find_outliers
+from ._symmetry import Action, Discovery, Symmetry, Verdict
+from ._trainer import Trainer
+
+__all__ = [
+    "Action",
+    "Added",
+    "ApertureSearch",
+    "Classifier",
+    "Conceptor",
+    "ConceptorClassifier",
+    "Correlation",
+    "Cue",
+    "Delays",
+    "Discovery",
+    "Evidence",
+    "FeatureMemory",
+    "Forecast",
+    "Forecaster",
+    "Legendre",
+    "Log",
+    "OnlineRegressor",
+    "Optimizer",
+    "Outlier",
+    "Outlook",
+    "PatternMemory",
+    "Recall",
+    "Regressor",
+    "Reservoir",
+    "Run",
+    "Search",
+    "SeriesForecaster",
+    "Symmetry",
+    "Trainer",
+    "Trial",
+    "Verdict",
+    "__version__",
+    "datasets",
+    "errors",
+    "find_outliers",
+    "load",
+    "load_run",
+    "metrics",
+    "parity",
+]

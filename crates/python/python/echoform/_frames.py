@@ -1,0 +1,163 @@
+"""pandas and polars frames: their values, names and dates. Neither library is imported unless it is in use."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+_UNEVEN = (
+    "the dates are not evenly spaced, so the forecast has none; give each missing date a row of NaN, "
+    "as pandas' asfreq and polars' upsample do, or pass the bare values"
+)
+
+
+class Frame(ABC):
+    """A frame or one of its columns. Its first column of dates, if it has one, is the time and no channel."""
+
+    def __init__(self, data: Any, flat: bool) -> None:
+        self.flat = flat
+        self.data = data.to_frame() if flat else data
+        self.time = next((name for name in self.data.columns if self.holds_dates(name)), None)
+        self.names: list[Any] = [name for name in self.data.columns if self.time is None or name != self.time]
+
+    def choose(self, names: Sequence[str], what: str) -> None:
+        """Keeps these channels, in this order. Numbered columns and a lone one go by position."""
+        if self.flat or not any(isinstance(name, str) for name in self.names):
+            return
+        if missing := [name for name in names if name not in self.names]:
+            raise ValueError(f"{what} lacks the columns {missing}, which the model was fitted on; it has {self.names}")
+        self.names = list(names)
+
+    def numbers(self, what: str) -> Any:
+        """The channels as an array, with NaN for what is missing."""
+        if len(set(self.names)) < len(self.names):
+            raise ValueError(f"{what} has two columns of the same name")
+        if others := [name for name in self.names if not self.holds_numbers(name)]:
+            raise TypeError(f"the columns {others} of {what} do not hold numbers; drop or convert them")
+        return self.values()
+
+    @abstractmethod
+    def holds_dates(self, name: Any) -> bool: ...
+
+    @abstractmethod
+    def holds_numbers(self, name: Any) -> bool: ...
+
+    @abstractmethod
+    def values(self) -> Any: ...
+
+    @abstractmethod
+    def is_in_order(self) -> bool:
+        """Whether the dates rise, if there are any."""
+
+    @abstractmethod
+    def like(self, values: Any, names: Sequence[Any], flat: bool, later: bool) -> Any:
+        """A frame of `values`, at this one's times or at the `later` ones that follow them."""
+
+
+class _Pandas(Frame):
+    def holds_dates(self, name: Any) -> bool:
+        dtype = self.data.dtypes[name]
+        return getattr(dtype, "kind", "") == "M" or isinstance(dtype, sys.modules["pandas"].PeriodDtype)
+
+    def holds_numbers(self, name: Any) -> bool:
+        column = self.data[name]
+        return (column.infer_objects() if column.dtype == object else column).dtype.kind in "biuf"
+
+    def values(self) -> Any:
+        chosen = self.data if self.names == list(self.data.columns) else self.data[self.names]
+        return chosen.to_numpy(dtype=np.float64, na_value=np.nan)
+
+    def times(self) -> Any:
+        return self.data.index if self.time is None else sys.modules["pandas"].Index(self.data[self.time])
+
+    def is_in_order(self) -> bool:
+        pandas, times = sys.modules["pandas"], self.times()
+        dated = isinstance(times, pandas.DatetimeIndex | pandas.PeriodIndex)
+        return not dated or bool(times.is_monotonic_increasing and times.is_unique)
+
+    def later_times(self, steps: int) -> Any:
+        pandas, times = sys.modules["pandas"], self.times()
+        if isinstance(times, pandas.PeriodIndex):
+            if np.any(np.diff(times.asi8) != times.freq.n):
+                raise ValueError(_UNEVEN)
+            return pandas.period_range(times[-1] + 1, periods=steps, name=times.name)
+        if isinstance(times, pandas.DatetimeIndex):
+            frequency = times.freq or pandas.DatetimeIndex(times, freq="infer").freq or _month_step(times)
+            if frequency is None:
+                raise ValueError(_UNEVEN)
+            return pandas.date_range(times[-1], periods=steps + 1, freq=frequency, name=times.name, unit=times.unit)[1:]
+        gaps = np.diff(times.to_numpy()) if times.dtype.kind in "ifm" else []
+        if len(gaps) and gaps[0] > 0 * gaps[0] and np.allclose(gaps / gaps[0], 1.0):
+            return pandas.Index(times[-1] + gaps[0] * np.arange(1, steps + 1), name=times.name)
+        return pandas.RangeIndex(len(times), len(times) + steps)
+
+    def like(self, values: Any, names: Sequence[Any], flat: bool, later: bool) -> Any:
+        pandas, times = sys.modules["pandas"], self.later_times(len(values)) if later else self.times()
+        if flat:
+            return pandas.Series(values[:, 0], index=times if later else self.data.index, name=names[0])
+        if self.time is None:
+            return pandas.DataFrame(values, index=times, columns=names)
+        frame = pandas.DataFrame(values, index=None if later else self.data.index, columns=names)
+        frame.insert(0, self.time, times)
+        return frame
+
+
+def _month_step(times: Any) -> Any:
+    """The step of dates such as the 15th of each month, which pandas has no name for."""
+    months = set(np.diff(12 * times.year + times.month))
+    if len(months) == 1 and times.day.nunique() == 1:
+        return sys.modules["pandas"].DateOffset(months=int(months.pop()))
+    return None
+
+
+class _Polars(Frame):
+    def holds_dates(self, name: Any) -> bool:
+        polars = sys.modules["polars"]
+        return self.data.schema[name] in (polars.Date, polars.Datetime)
+
+    def holds_numbers(self, name: Any) -> bool:
+        dtype = self.data.schema[name]
+        return bool(dtype.is_numeric() or dtype == sys.modules["polars"].Boolean)
+
+    def values(self) -> Any:
+        return self.data[self.names].cast(sys.modules["polars"].Float64).to_numpy(order="c")
+
+    def is_in_order(self) -> bool:
+        times = None if self.time is None else self.data[self.time]
+        return times is None or bool(times.is_sorted() and times.n_unique() == len(times))
+
+    def later_times(self, steps: int) -> Any:
+        polars, times = sys.modules["polars"], self.data[self.time]
+        first, gap = polars.lit(times[:1]).first(), times.diff()[-1]
+        if gap is not None:
+            count, months = polars.int_range(len(times) + steps), round(gap.days / 30.4)
+            monthly = first.dt.offset_by(polars.format("{}mo", count * months))
+            calendars = [
+                monthly.dt.month_end(),
+                monthly,
+                first.dt.offset_by(polars.format("{}d", count * round(gap.total_seconds() / 86400))),
+                first + polars.lit(times.diff()[-1:]).first() * count,
+                first.dt.add_business_days(count, roll="forward"),
+            ]
+            for calendar in calendars:
+                grid = polars.select(calendar).to_series().cast(times.dtype)
+                if grid[: len(times)].equals(times):
+                    return grid[len(times) :].alias(times.name)
+        raise ValueError(_UNEVEN)
+
+    def like(self, values: Any, names: Sequence[Any], flat: bool, later: bool) -> Any:
+        frame = sys.modules["polars"].from_numpy(values, schema=[str(name) for name in names], orient="row")
+        if self.time is None:
+            return frame.to_series() if flat else frame
+        times = self.later_times(len(values)) if later else self.data[self.time]
+        return frame.to_series() if flat else frame.insert_column(0, times)
+
+
+def frame_of(data: object) -> Frame | None:
+    for library, kind in (("pandas", _Pandas), ("polars", _Polars)):
+        module = sys.modules.get(library)
+        if module and isinstance(data, module.DataFrame | module.Series):
+            return kind(data, isinstance(data, module.Series))
+    return None

@@ -1,0 +1,58 @@
+//! `echoform._native`, the module under the Python package. It converts and calls, and holds no algorithm.
+//!
+//! The package hands it C-ordered `float64` arrays of shape (steps, channels), which are our matrices as they lie,
+//! and settings as plain Python values, which serde reads. `python/echoform/_native.pyi` lists what it offers.
+
+#![cfg(feature = "extension")]
+
+mod array;
+mod classes;
+mod conceptor;
+mod error;
+mod jobs;
+mod json;
+mod memory;
+mod metrics;
+mod model;
+mod optimizer;
+mod recipe;
+mod run;
+mod series;
+mod symmetry;
+mod tasks;
+mod trainer;
+mod tuning;
+
+#[pyo3::pymodule(gil_used = true)]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        classes::{add_class, classify, evidence, fit_classifier, fit_evidence},
+        conceptor::{Conceptor, Correlation},
+        memory::{Generator, Memory},
+        metrics::{accuracy, confusion, memory_capacity, score},
+        model::Model,
+        optimizer::Optimizer,
+        recipe::{Layer, Recipe},
+        run::{Learner, Run},
+        series::{
+            backtest, fit, fit_series, forecast_many, outliers, outlook, pipeline, predict_many,
+            transform_many,
+        },
+        symmetry::{action, discover, group, transformed},
+        tasks::{Parity, classify_stream, fit_stream, generate},
+        trainer::Trainer,
+        tuning::tune,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the `echoform` command, and returns its exit status.
+    #[pyfunction]
+    fn command(py: Python, arguments: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| echoform_cli::run(arguments))
+    }
+}

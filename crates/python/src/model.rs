@@ -1,0 +1,133 @@
+//! A fitted model of any kind: what can be said of it, and its file.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use echoform::file::{Model as Kind, NamedModel, Names};
+use echoform::readout::Readout;
+use echoform::{Esn, EsnSpec};
+use pyo3::prelude::*;
+use serde_json::{Value, json};
+
+use crate::array::Steps;
+use crate::error::{Failure, Result};
+use crate::jobs;
+use crate::json::{Json, read};
+
+/// It never changes, so jobs can share it. A call that would change it returns a new one.
+#[pyclass(frozen, from_py_object, module = "echoform._native")]
+#[derive(Clone)]
+pub struct Model(pub Arc<Kind>);
+
+/// The model inside, which must be of this kind.
+macro_rules! of_kind {
+    ($model:expr, $kind:ident) => {
+        match &*$model.0 {
+            echoform::file::Model::$kind(model) => &**model,
+            _ => return Err($model.unsuited()),
+        }
+    };
+}
+
+pub(crate) use of_kind;
+
+impl Model {
+    pub fn of(model: impl Into<Kind>) -> Self {
+        Self(Arc::new(model.into()))
+    }
+
+    pub fn unsuited(&self) -> Failure {
+        Failure::Value(format!("a model of the kind {:?} cannot do this", self.0.kind()))
+    }
+
+    pub fn parts(&self) -> Result<(&EsnSpec, &Esn, &Readout)> {
+        Ok(match &*self.0 {
+            Kind::Regressor(model) => (model.spec(), model.esn(), model.readout()),
+            Kind::Forecaster(model) => (model.spec(), model.esn(), model.readout()),
+            Kind::Classifier(model) => (model.spec(), model.esn(), model.readout()),
+            _ => return Err(self.unsuited()),
+        })
+    }
+
+    fn named(&self, names: Json) -> Result<NamedModel> {
+        Ok(NamedModel::new(Kind::clone(&self.0), read::<Names>("names", &names.0)?))
+    }
+}
+
+fn opened(NamedModel { model, names }: NamedModel) -> Result<(Model, Json)> {
+    Ok((Model::of(model), Json::of(&names)?))
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(py: Python, file: Vec<u8>) -> Result<Self> {
+        jobs::run(py, 0, move |_| Ok(Self::of(NamedModel::read(&file[..])?.model)))
+    }
+
+    fn __getnewargs__(&self, py: Python) -> Result<(Vec<u8>,)> {
+        let (named, mut file) = (NamedModel::new(Kind::clone(&self.0), Names::default()), Vec::new());
+        jobs::run(py, 0, move |_| Ok(named.write(&mut file).map(|()| (file,))?))
+    }
+
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf) -> Result<(Self, Json)> {
+        jobs::run(py, 0, |_| opened(NamedModel::load(path)?))
+    }
+
+    fn save(&self, py: Python, path: PathBuf, names: Json) -> Result<()> {
+        let named = self.named(names)?;
+        jobs::run(py, 0, move |_| Ok(named.save(path)?))
+    }
+
+    #[getter]
+    fn kind(&self) -> &'static str {
+        self.0.kind()
+    }
+
+    /// Its sizes, and what its fit found.
+    fn facts(&self) -> Json {
+        Json(match &*self.0 {
+            Kind::Regressor(model) => json!({
+                "inputs": model.inputs(), "outputs": model.outputs(),
+                "warm_up": model.warm_up(), "needs_teaching": model.needs_teaching(),
+            }),
+            Kind::Forecaster(model) => {
+                json!({ "inputs": model.channels(), "outputs": model.channels(), "warm_up": model.warm_up() })
+            }
+            Kind::Classifier(model) => json!({ "inputs": model.esn().inputs(), "outputs": model.classes() }),
+            Kind::Series(model) => json!({
+                "inputs": model.channels(), "outputs": model.channels(),
+                "horizon": model.horizon(), "reports": model.reports(),
+            }),
+            Kind::SequenceClassifier(model) => json!({
+                "inputs": model.channels(), "outputs": model.classes(),
+                "held_out_error": model.vectors().held_out_error(),
+            }),
+            Kind::VectorClassifier(model) => json!({
+                "inputs": model.features(), "outputs": model.classes(), "held_out_error": model.held_out_error(),
+            }),
+            _ => Value::Null,
+        })
+    }
+
+    fn recipe(&self) -> Result<Json> {
+        Json::of(self.parts()?.0)
+    }
+
+    /// The readout's weights and intercept.
+    fn readout(&self) -> Result<(Steps, Vec<f64>)> {
+        let readout = self.parts()?.2;
+        Ok((Steps::upright(&readout.weights()), readout.intercept().as_slice().to_vec()))
+    }
+
+    /// The recurrent weights, with the gain, the input weights and the bias of each reservoir.
+    fn reservoirs(&self) -> Result<Vec<(Steps, Steps, Vec<f64>)>> {
+        let each = self.parts()?.1.reservoirs().iter().map(|reservoir| {
+            let recurrent = reservoir.recurrent_weights().to_dense() * reservoir.dynamics().gain;
+            let input = reservoir.input_weights().to_dense();
+            (Steps::upright(&recurrent), Steps::upright(&input), reservoir.bias().to_vec())
+        });
+        Ok(each.collect())
+    }
+}

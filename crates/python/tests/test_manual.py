@@ -1,0 +1,41 @@
+"""The Python blocks of the manual, and the examples."""
+
+import re
+import runpy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+from echoform import PatternMemory
+
+PACKAGE = Path(__file__).parents[1]
+ROOT = PACKAGE.parents[1]
+BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [PACKAGE / "README.md", *ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
+@pytest.mark.filterwarnings("ignore:FigureCanvasAgg")
+def test_the_blocks_of_a_page_run_in_order(page: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    # The page on memory files replays one in NumPy.
+    memory = PatternMemory(40).fit({"slow": np.sin(np.arange(900) / 1.5)})
+    memory.save("memory.json")
+    text, names = page.read_text("utf-8"), dict[str, Any]()
+    for block in BLOCK.finditer(text):
+        # Blank lines keep the numbers in a traceback those of the page.
+        exec(compile("\n" * text.count("\n", 0, block.start(1)) + block[1], page, "exec"), names)  # noqa: S102
+    if page.name == "memory-files.md":
+        np.testing.assert_allclose(np.ravel(names["outputs"]), memory.generate("slow", 500), atol=1e-6)
+
+
+@pytest.mark.parametrize("example", sorted(PACKAGE.glob("examples/*.py")), ids=lambda path: path.stem)
+def test_an_example_draws_its_figure(example: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(example), run_name="__main__")
+    assert (tmp_path / f"{example.stem}.png").stat().st_size > 10_000
