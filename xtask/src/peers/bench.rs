@@ -40,7 +40,7 @@ pub struct Bench {
     pub quick: bool,
     pub(super) job: &'static str,
     pub(super) rows: Vec<Row>,
-    worker: Worker,
+    pub(super) worker: Worker,
 }
 
 impl Bench {
@@ -56,11 +56,19 @@ impl Bench {
         arguments: Value,
         ours: impl FnMut() -> Result<R>,
     ) -> Result<()> {
-        let repeat = json!({ "patience": PATIENCE, "min_runs": MIN_RUNS, "slow": SLOW });
-        let peers = self.worker.ask(
-            &json!({ "module": module, "function": function, "arguments": arguments, "repeat": repeat }),
-        )?;
+        let peers = self.time_in_python((module, function), arguments)?;
         self.record(case, best_seconds(ours)?, peers)
+    }
+
+    /// The seconds of each call that the Python function `(module, function)` prepares from `arguments`.
+    pub(super) fn time_in_python(
+        &mut self,
+        (module, function): (&str, &str),
+        arguments: Value,
+    ) -> Result<BTreeMap<String, f64>> {
+        let repeat = json!({ "patience": PATIENCE, "min_runs": MIN_RUNS, "slow": SLOW });
+        self.worker
+            .ask(&json!({ "module": module, "function": function, "arguments": arguments, "repeat": repeat }))
     }
 
     /// Times `ours` on two threads beside itself on one.
@@ -70,7 +78,7 @@ impl Bench {
         self.record(case, on(2)?, peers)
     }
 
-    fn record(&mut self, case: Case, seconds: f64, peers: BTreeMap<String, f64>) -> Result<()> {
+    pub(super) fn record(&mut self, case: Case, seconds: f64, peers: BTreeMap<String, f64>) -> Result<()> {
         let (peer, &peer_seconds) = peers.iter().min_by(|a, b| a.1.total_cmp(b.1)).context("no peer ran")?;
         let (Case { nodes, label }, speedup) = (case, peer_seconds / seconds);
         let (job, peer) = (self.job.to_owned(), peer.clone());

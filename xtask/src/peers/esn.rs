@@ -15,7 +15,7 @@ const SIZES: &[(usize, usize)] =
     &[(7, 1), (37, 1), (100, 1), (333, 1), (333, 3), (333, 40), (1000, 1), (2500, 1)];
 
 /// Every size at `steps` steps, and then N = 333 at the `other` lengths.
-fn cases(bench: &Bench, steps: usize, other: &[usize]) -> Vec<Waves> {
+pub(super) fn cases(bench: &Bench, steps: usize, other: &[usize]) -> Vec<Waves> {
     let waves = |(nodes, channels), steps| Waves::new(nodes, channels, steps, bench.seed);
     if bench.quick {
         return vec![waves((100, 1), steps)];
@@ -25,7 +25,7 @@ fn cases(bench: &Bench, steps: usize, other: &[usize]) -> Vec<Waves> {
 }
 
 /// For the jobs whose time is mostly the recurrent product, which depends on the topology.
-fn running_cases(bench: &Bench, other: &[usize]) -> Vec<Waves> {
+pub(super) fn running_cases(bench: &Bench, other: &[usize]) -> Vec<Waves> {
     let mut cases = cases(bench, 2000, other);
     let scattered = |nodes| Waves { scattered: true, ..Waves::new(nodes, 1, 2000, bench.seed) };
     cases.extend([333, 2500].map(scattered).into_iter().filter(|_| !bench.quick));

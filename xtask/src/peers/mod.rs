@@ -1,6 +1,7 @@
 //! `bench-peers`: echoform and its peers, timed side by side on one thread.
 
 mod bench;
+mod binding;
 mod command;
 mod conceptors;
 mod esn;
@@ -36,6 +37,11 @@ const JOBS: &[(&str, Job)] = &[
     ("rls", esn::rls),
     ("threads_models", esn::threads),
     ("command", command::command),
+    ("python_run", binding::run),
+    ("python_step", binding::step),
+    ("python_forecast", binding::forecast),
+    ("python_fit", binding::fit),
+    ("python_overhead", binding::overhead),
     ("optimizer", tuning::optimizer),
     ("tune", tuning::tune),
     ("parity_f32", parity::kernel::<f32>),

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result};
 
@@ -21,18 +22,28 @@ const THREAD_LIMITS: [&str; 6] = [
 pub(super) struct Worker {
     process: Child,
     replies: BufReader<ChildStdout>,
+    /// The interpreter, until our own package has been installed for it.
+    without_package: Option<PathBuf>,
 }
 
 impl Worker {
     pub fn start() -> Result<Self> {
-        let mut process = venv::command(&venv::install("peers")?)
+        let python = venv::install("peers")?;
+        let mut process = venv::command(&python)
             .arg(workspace().join("benches/peers/worker.py"))
             .envs(THREAD_LIMITS.map(|name| (name, "1")))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
         let replies = BufReader::new(process.stdout.take().context("the worker has no output")?);
-        Ok(Self { process, replies })
+        Ok(Self { process, replies, without_package: Some(python) })
+    }
+
+    /// Builds our own package from this checkout, once in a run.
+    pub fn install_package(&mut self) -> Result<()> {
+        let Some(python) = self.without_package.take() else { return Ok(()) };
+        let flags = ["-m", "pip", "install", "--quiet", "--force-reinstall", "--no-deps"];
+        venv::succeed(Command::new(python).args(flags).arg(workspace().join("crates/python")))
     }
 
     /// Each peer's seconds.
