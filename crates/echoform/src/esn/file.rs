@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use echoform_readout::{Lms, Pooling, Rls, RlsSnapshot};
+use echoform_readout::{Lms, Rls, RlsSnapshot};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
-use super::classifier::{Classifier, ClassifierState};
 use super::feedback_loop::FeedbackLoop;
 use super::forecaster::Forecaster;
 use super::learner::Learner;
@@ -14,14 +13,14 @@ use super::online::OnlineReadout;
 use super::regressor::Regressor;
 use super::spec::EsnSpec;
 use super::warm_up::WarmUp;
-use crate::error::{Error, Result, check_size, require};
+use crate::error::{Error, Result, check_size};
 use crate::file::{ReadoutFile, Stored, load, save, save_and_load};
 use crate::pipeline::file::PipelineFile;
 use crate::pipeline::scaling::Scaling;
 use crate::pipeline::state::EsnState;
 
 /// A recipe is only a record, so a setting that cannot be read falls back on its default.
-fn lenient<'de, D: Deserializer<'de>>(deserializer: D) -> Result<EsnSpec, D::Error> {
+pub(super) fn lenient<'de, D: Deserializer<'de>>(deserializer: D) -> Result<EsnSpec, D::Error> {
     let read = |recipe: Value| serde_json::from_value::<EsnSpec>(recipe).ok();
     let Value::Object(mut settings) = Value::deserialize(deserializer)? else {
         return Ok(EsnSpec::default());
@@ -107,63 +106,8 @@ impl ForecasterFile {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ClassifierFile {
-    pipeline: PipelineFile,
-    pooling: Pooling,
-    readout: ReadoutFile,
-    #[serde(default, deserialize_with = "lenient")]
-    recipe: EsnSpec,
-    state: Option<SequenceFile>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SequenceFile {
-    run: Vec<f64>,
-    sums: Vec<f64>,
-    steps: u64,
-}
-
-impl ClassifierFile {
-    fn new(model: &Classifier, state: Option<&ClassifierState>) -> Result<Self> {
-        state.map_or(Ok(()), |state| model.check_state(state))?;
-        Ok(Self {
-            pipeline: PipelineFile::new(&model.esn)?,
-            pooling: model.spec.pooled(),
-            readout: ReadoutFile::new(&model.readout),
-            recipe: model.spec.clone(),
-            state: state.map(|state| SequenceFile {
-                run: state.run.values(),
-                sums: state.sums.clone(),
-                steps: state.steps,
-            }),
-        })
-    }
-
-    fn restore(self) -> Result<(Classifier, ClassifierState)> {
-        let (esn, readout) = (self.pipeline.restore()?, self.readout.restore()?);
-        check_size(
-            "the readout's number of features",
-            esn.features() * self.pooling.parts()?,
-            readout.features(),
-        )?;
-        require(readout.outputs() > 0, "the number of classes", 0.0, "at least 1")?;
-        let readout = readout.summed_by_size(esn.copies(), esn.width())?;
-        let model = Classifier { spec: self.recipe.pooling(self.pooling), esn, readout };
-        let mut state = model.state();
-        if let Some(SequenceFile { run, sums, steps }) = self.state {
-            state.run.restore(&run)?;
-            (state.sums, state.steps) = (sums, steps);
-            model.check_state(&state)?;
-        }
-        Ok((model, state))
-    }
-}
-
 /// A model with a run in progress.
-struct Running<M, S>(M, S);
+pub(super) struct Running<M, S>(pub M, pub S);
 
 macro_rules! files {
     ($($model:ident, $state:ident, $file:ident, $kind:literal;)*) => {$(
@@ -214,11 +158,11 @@ macro_rules! files {
         }
     )*};
 }
+pub(super) use files;
 
 files! {
     Regressor, EsnState, RegressorFile, "regressor";
     Forecaster, EsnState, ForecasterFile, "forecaster";
-    Classifier, ClassifierState, ClassifierFile, "classifier";
 }
 
 #[derive(Serialize, Deserialize)]

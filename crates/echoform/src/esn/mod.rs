@@ -24,6 +24,7 @@
 //! ```
 
 pub(crate) mod classifier;
+mod classifier_file;
 pub(crate) mod examples;
 pub(crate) mod feedback_loop;
 mod file;

@@ -1,0 +1,72 @@
+//! A classifier's file. `docs/model-files.md` has the format.
+
+use std::path::Path;
+
+use echoform_readout::Pooling;
+use serde::{Deserialize, Serialize};
+
+use super::classifier::{Classifier, ClassifierState};
+use super::file::{Running, files, lenient};
+use super::spec::EsnSpec;
+use crate::error::{Result, check_size, require};
+use crate::file::{ReadoutFile, Stored, load, save, save_and_load};
+use crate::pipeline::file::PipelineFile;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ClassifierFile {
+    pipeline: PipelineFile,
+    pooling: Pooling,
+    readout: ReadoutFile,
+    #[serde(default, deserialize_with = "lenient")]
+    recipe: EsnSpec,
+    state: Option<SequenceFile>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SequenceFile {
+    run: Vec<f64>,
+    sums: Vec<f64>,
+    steps: u64,
+}
+
+impl ClassifierFile {
+    fn new(model: &Classifier, state: Option<&ClassifierState>) -> Result<Self> {
+        state.map_or(Ok(()), |state| model.check_state(state))?;
+        Ok(Self {
+            pipeline: PipelineFile::new(&model.esn)?,
+            pooling: model.spec.pooled(),
+            readout: ReadoutFile::new(&model.readout),
+            recipe: model.spec.clone(),
+            state: state.map(|state| SequenceFile {
+                run: state.run.values(),
+                sums: state.sums.clone(),
+                steps: state.steps,
+            }),
+        })
+    }
+
+    fn restore(self) -> Result<(Classifier, ClassifierState)> {
+        let (esn, readout) = (self.pipeline.restore()?, self.readout.restore()?);
+        check_size(
+            "the readout's number of features",
+            esn.features() * self.pooling.parts()?,
+            readout.features(),
+        )?;
+        require(readout.outputs() > 0, "the number of classes", 0.0, "at least 1")?;
+        let readout = readout.summed_by_size(esn.copies(), esn.width())?;
+        let model = Classifier { spec: self.recipe.pooling(self.pooling), esn, readout };
+        let mut state = model.state();
+        if let Some(SequenceFile { run, sums, steps }) = self.state {
+            state.run.restore(&run)?;
+            (state.sums, state.steps) = (sums, steps);
+            model.check_state(&state)?;
+        }
+        Ok((model, state))
+    }
+}
+
+files! {
+    Classifier, ClassifierState, ClassifierFile, "classifier";
+}
