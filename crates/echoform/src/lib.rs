@@ -6,6 +6,7 @@
 //! | To | Start from |
 //! |---|---|
 //! | Forecast, regress, classify or learn online | [`Esn::spec`], in [`esn`] |
+//! | Classify whole sequences, or map them to numbers | [`Bank`] |
 //! | Forecast a series with trend, season and noise, with intervals | [`series`] |
 //! | Find the bad values in a table | [`screen`] |
 //! | Impose or discover a symmetry | [`symmetry`] |
@@ -23,6 +24,7 @@
 //! # Ok::<(), echoform::Error>(())
 //! ```
 
+pub mod bank;
 mod error;
 pub mod esn;
 pub mod evidence;
@@ -40,6 +42,7 @@ pub mod symmetry;
 mod tuning;
 mod validation;
 
+pub use bank::{Bank, SequenceRegressor};
 pub use echoform_bayes as bayes;
 pub use echoform_conceptor as conceptor;
 pub use echoform_linalg as linalg;

@@ -3,18 +3,22 @@ use echoform_readout::{Pooling, Readout, decide};
 use echoform_reservoir::WiringCache;
 use nalgebra::DMatrix;
 
+use super::calibration::{USUAL_SHARPNESS, softmax};
 use super::examples::{Examples, checked_sequences};
 use super::separation::separate;
 use super::spec::EsnSpec;
-use crate::error::{Result, check_size};
+use crate::bank::spec::{Bank, Drawn};
+use crate::error::{Result, check_size, require};
 use crate::input::{check_room, checked_step, views};
+use crate::pipeline::crossings::{Crossings, check_range};
 use crate::pipeline::network::Esn;
 use crate::pipeline::state::EsnState;
 use crate::validation::folds::with_pooling;
 
 /// A trained map from a whole sequence, of any length, to a class.
 ///
-/// Each sequence runs from rest. Its features are [pooled](Pooling), and the readout gives one score per class.
+/// A sequence's features are pooled, and the readout gives one score per class. A [`Bank`] makes the most accurate
+/// one. An [`EsnSpec`] makes one of any pipeline, whose runs start from rest and are [pooled by means](Pooling).
 ///
 /// ```
 /// use echoform::Esn;
@@ -29,9 +33,13 @@ use crate::validation::folds::with_pooling;
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Classifier {
-    pub(super) spec: EsnSpec,
-    pub(super) esn: Esn,
-    pub(super) readout: Readout,
+    pub(crate) spec: EsnSpec,
+    pub(crate) esn: Esn,
+    pub(crate) readout: Readout,
+    /// A bank's pooling takes the place of the recipe's.
+    pub(crate) bank: Option<Drawn>,
+    /// The factor on the scores under the softmax, if it was calibrated.
+    pub(crate) sharpness: Option<f64>,
 }
 
 /// A sequence that a [`Classifier`] is part of the way through.
@@ -40,9 +48,12 @@ pub struct ClassifierState {
     /// Its output is the scores.
     pub(super) run: EsnState,
     /// The sum of each feature so far. With segments, whose edges move, the sums before every step come first.
+    /// A bank keeps its counts here too.
     pub(super) sums: Vec<f64>,
     pub(super) steps: u64,
     pooled: Vec<f64>,
+    /// Room for what a bank's probes read.
+    recent: Vec<f32>,
 }
 
 impl ClassifierState {
@@ -66,7 +77,8 @@ impl EsnSpec {
         sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
         labels: &'a [usize],
     ) -> Result<Classifier> {
-        let examples = Examples::new(sequences.into_iter().map(Into::into).collect(), labels)?;
+        let examples =
+            Examples::new(sequences.into_iter().map(|one| self.admit(one.into())).collect(), labels)?;
         Classifier::fit(&examples, &with_pooling(&examples, self)?)
     }
 }
@@ -76,12 +88,22 @@ impl Classifier {
         let (esn, samples) = examples.encode(spec, &WiringCache::new())?;
         let (spec, readout) = separate(spec, &esn, &samples, examples.labels, examples.classes)?;
         let pooling = spec.pooled();
-        Ok(Self { spec: spec.pooling(pooling), esn, readout })
+        Ok(Self { spec: spec.pooling(pooling), esn, readout, bank: None, sharpness: None })
     }
 
-    /// The recipe that gives this model, with the penalty and the pooling that were chosen.
+    /// The recipe that gives this model, with the penalty and the pooling that were chosen. Of a
+    /// [bank](Self::bank) it gives only the pipeline.
     pub fn spec(&self) -> &EsnSpec {
         &self.spec
+    }
+
+    /// The recipe that gives this model, with the size that was chosen, if it is a bank.
+    pub fn bank(&self) -> Option<&Bank> {
+        self.bank.as_ref().map(|bank| &bank.recipe)
+    }
+
+    fn crossings(&self) -> Option<&Crossings> {
+        self.bank.as_ref().map(|bank| &bank.crossings)
     }
 
     /// The feature pipeline.
@@ -128,8 +150,27 @@ impl Classifier {
         &self,
         sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
     ) -> Result<DMatrix<f64>> {
-        let sequences = checked_sequences(sequences, self.esn.inputs())?;
-        Ok(self.readout.apply(&self.esn.pooled(self.spec.pooled(), &views(&sequences))?)?)
+        let sequences = sequences.into_iter().map(|sequence| self.spec.admit(sequence.into()));
+        let sequences = checked_sequences(sequences, self.esn.scaling())?;
+        match self.crossings() {
+            Some(crossings) => crossings.outputs(&self.esn, &self.readout, &views(&sequences)),
+            None => Ok(self.readout.apply(&self.esn.pooled(self.spec.pooled(), &views(&sequences))?)?),
+        }
+    }
+
+    /// The probability of each class, one column per sequence: a softmax of the [scores](Self::scores).
+    ///
+    /// A [`Bank`] calibrates its temperature on held-out scores. Other models have a fixed one.
+    ///
+    /// # Errors
+    /// As [`scores`](Self::scores).
+    pub fn probabilities<'a>(
+        &self,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'a>>>,
+    ) -> Result<DMatrix<f64>> {
+        let (mut scores, sharpness) = (self.scores(sequences)?, self.sharpness.unwrap_or(USUAL_SHARPNESS));
+        scores.as_mut_slice().chunks_exact_mut(self.classes()).for_each(|scores| softmax(scores, sharpness));
+        Ok(scores)
     }
 
     /// The start of a sequence that arrives one step at a time.
@@ -137,9 +178,10 @@ impl Classifier {
         let run = self.esn.state_with(vec![0.0; self.classes()], Vec::new());
         ClassifierState {
             run,
-            sums: vec![0.0; self.esn.features()],
+            sums: vec![0.0; self.sums_after(0)],
             steps: 0,
             pooled: vec![0.0; self.readout.features()],
+            recent: vec![0.0; self.recent()],
         }
     }
 
@@ -155,7 +197,31 @@ impl Classifier {
     pub fn step(&self, state: &mut ClassifierState, input: &[f64]) -> Result<usize> {
         self.check_state(state)?;
         checked_step("the input", self.esn.inputs(), input)?;
-        let ClassifierState { run, sums, steps, pooled } = state;
+        match self.crossings() {
+            Some(crossings) => self.count(crossings, state, input)?,
+            None => self.average(state, input)?,
+        }
+        state.steps = state.steps.saturating_add(1);
+        Ok(decide(state.scores()))
+    }
+
+    fn count(&self, crossings: &Crossings, state: &mut ClassifierState, input: &[f64]) -> Result<()> {
+        let ClassifierState { run, sums, steps, pooled, recent } = state;
+        check_range(&self.esn, input)?;
+        require(*steps < 1 << 53, "the number of steps", *steps as f64, "below 2⁵³")?;
+        run.attempt(|run| {
+            if *steps == 0 {
+                crossings.start(&self.esn, input, run, pooled);
+            }
+            run.input.copy_from_slice(input);
+            self.esn.encode(&mut run.blocks, &mut run.input, &mut run.features)?;
+            crossings.step(&self.esn, *steps as usize, &run.features, (sums, recent), pooled);
+            Ok(self.readout.apply_one(pooled, &mut run.output)?)
+        })
+    }
+
+    fn average(&self, state: &mut ClassifierState, input: &[f64]) -> Result<()> {
+        let ClassifierState { run, sums, steps, pooled, .. } = state;
         let (length, width) = (steps.saturating_add(1), self.esn.features());
         check_room(width, self.sums_kept(length))?;
         let latest = sums.len() - width;
@@ -182,8 +248,7 @@ impl Classifier {
             sums.extend_from_within(latest..);
         }
         sums.iter_mut().rev().zip(run.features.iter().rev()).for_each(|(sum, feature)| *sum += feature);
-        *steps = length;
-        Ok(decide(&run.output))
+        Ok(())
     }
 
     /// How many sums of each feature a state has after this many steps.
@@ -195,10 +260,22 @@ impl Classifier {
         }
     }
 
+    /// The length of a state's sums after this many steps.
+    fn sums_after(&self, steps: u64) -> usize {
+        let means = self.esn.features().saturating_mul(self.sums_kept(steps));
+        self.crossings().map_or(means, |crossings| crossings.layout(&self.esn).totals())
+    }
+
+    fn recent(&self) -> usize {
+        self.crossings().map_or(0, |crossings| crossings.layout(&self.esn).recent())
+    }
+
     pub(super) fn check_state(&self, state: &ClassifierState) -> Result<()> {
-        let sums = self.esn.features().saturating_mul(self.sums_kept(state.steps));
-        check_size("the state's number of sums", sums, state.sums.len())?;
-        self.esn.check_state(&state.run, state.run.output.len() == self.classes())?;
+        check_size("the state's number of sums", self.sums_after(state.steps), state.sums.len())?;
+        self.esn.check_state(
+            &state.run,
+            state.run.output.len() == self.classes() && state.recent.len() == self.recent(),
+        )?;
         check_size("the state's number of pooled features", self.readout.features(), state.pooled.len())
     }
 }

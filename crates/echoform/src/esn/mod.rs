@@ -23,6 +23,7 @@
 //! # Ok::<(), echoform::Error>(())
 //! ```
 
+pub(crate) mod calibration;
 pub(crate) mod classifier;
 mod classifier_file;
 pub(crate) mod examples;

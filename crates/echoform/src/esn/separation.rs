@@ -7,6 +7,19 @@ use super::spec::EsnSpec;
 use super::tied::shared_penalty;
 use crate::error::{Error, Result};
 use crate::pipeline::network::Esn;
+use crate::symmetry::action::Action;
+use crate::symmetry::group::Symmetry;
+
+/// How each element of a symmetry permutes the classes. Empty if there is none.
+pub(crate) fn class_actions(symmetry: Option<&Symmetry>, classes: usize) -> Result<Vec<Action>> {
+    let actions = symmetry.map_or(Ok(Vec::new()), |symmetry| symmetry.on_outputs(classes))?;
+    if actions.iter().flat_map(Action::sources).any(|source| source.1) {
+        return Err(Error::Unsupported(
+            "a classifier's symmetry can permute its classes, but not negate them",
+        ));
+    }
+    Ok(actions)
+}
 
 /// The readout for pooled `samples`, and the recipe with any penalty that was chosen.
 pub(crate) fn separate(
@@ -16,11 +29,7 @@ pub(crate) fn separate(
     labels: &[usize],
     classes: usize,
 ) -> Result<(EsnSpec, Readout)> {
-    if spec.actions_on(classes)?.iter().flat_map(|action| action.sources()).any(|source| source.1) {
-        return Err(Error::Unsupported(
-            "a classifier's symmetry can permute its classes, but not negate them",
-        ));
-    }
+    class_actions(spec.symmetry.as_ref(), classes)?;
     let (targets, sectors) = (class_targets(labels, classes)?, spec.sectors(esn, classes)?);
     let folded = Vec::from_iter(
         sectors

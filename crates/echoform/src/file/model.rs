@@ -9,7 +9,7 @@ use crate::evidence::{SequenceClassifier, VectorClassifier};
 use crate::memory::{FeatureMemory, Memory};
 use crate::series::SeriesModel;
 use crate::stream::StreamClassifier;
-use crate::{Classifier, Error, Forecaster, Learner, Regressor, Result};
+use crate::{Classifier, Error, Forecaster, Learner, Regressor, Result, SequenceRegressor};
 
 /// What errors call a reader or a writer.
 const STREAM: &str = "the model";
@@ -57,6 +57,7 @@ models!(
     Regressor(Regressor),
     Forecaster(Forecaster),
     Classifier(Classifier),
+    SequenceRegressor(SequenceRegressor),
     Learner(Learner),
     Series(SeriesModel),
     SequenceClassifier(SequenceClassifier),

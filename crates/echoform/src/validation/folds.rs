@@ -1,10 +1,10 @@
 //! Stratified cross-validation.
 
 use echoform_readout::{HeldOut, Penalty, Pooling, Ridge, Separator, class_targets};
-use echoform_reservoir::{WiringCache, random};
+use echoform_reservoir::WiringCache;
 use nalgebra::DMatrix;
-use rand::seq::SliceRandom;
 
+use super::strata::{folds, others};
 use crate::error::Result;
 use crate::esn::examples::Examples;
 use crate::esn::separation::separate;
@@ -30,8 +30,7 @@ pub(crate) fn judge(examples: &Examples, spec: EsnSpec, cache: &WiringCache) -> 
         }
         _ => {
             for fold in folds(labels, REFITS, spec.seed) {
-                let others: Vec<_> =
-                    (0..labels.len()).filter(|index| fold.binary_search(index).is_err()).collect();
+                let others = others(&fold, labels.len());
                 let known: Vec<_> = others.iter().map(|&index| labels[index]).collect();
                 let readout = separate(&spec, &esn, &samples.select_columns(&others), &known, classes)?.1;
                 sum += soft_errors(&readout.apply(&samples.select_columns(&fold))?, &fold, labels);
@@ -39,17 +38,6 @@ pub(crate) fn judge(examples: &Examples, spec: EsnSpec, cache: &WiringCache) -> 
         }
     }
     Ok((spec, sum / labels.len() as f64))
-}
-
-/// Deals the sequences of each class, shuffled, to the folds in turn. Each fold is sorted.
-fn folds(labels: &[usize], count: usize, seed: u64) -> Vec<Vec<usize>> {
-    let mut order: Vec<usize> = (0..labels.len()).collect();
-    order.shuffle(&mut random::stream(seed, "folds"));
-    order.sort_by_key(|&index| labels[index]);
-    let mut folds = vec![Vec::new(); count.min(labels.len())];
-    order.into_iter().enumerate().for_each(|(rank, index)| folds[rank % count].push(index));
-    folds.iter_mut().for_each(|fold| fold.sort_unstable());
-    folds
 }
 
 /// A count of errors would be flat, and tie many candidates at 0.
@@ -89,19 +77,4 @@ pub(crate) fn with_pooling(examples: &Examples, spec: &EsnSpec) -> Result<EsnSpe
         }
     }
     Ok(spec.clone().pooling(best.0))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_fold_has_its_share_of_each_class() {
-        let labels: Vec<_> = (0..30).map(|index| usize::from(index < 10)).collect();
-        let folds = super::folds(&labels, 5, 1);
-        assert!(
-            folds.iter().all(|fold| fold.len() == 6 && fold.iter().filter(|&&index| index < 10).count() == 2)
-        );
-        let mut all = folds.concat();
-        all.sort_unstable();
-        assert!(all.into_iter().eq(0..30));
-    }
 }

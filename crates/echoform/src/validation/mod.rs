@@ -4,5 +4,6 @@ pub(crate) mod closed_loop;
 pub(crate) mod folds;
 mod origins;
 pub(crate) mod series;
+pub(crate) mod strata;
 
 pub(crate) use origins::{rolling_origins, try_each};
