@@ -1,6 +1,7 @@
 //! The commands behind `cargo xtask`. They call the libraries, store rows and draw; algorithms live elsewhere.
 
 pub mod accuracy;
+pub mod archive;
 pub mod experiment;
 pub mod fig3;
 pub mod lorenz;
@@ -44,6 +45,8 @@ pub enum Command {
     Accuracy(Invocation<accuracy::Accuracy>),
     /// The defaults on chaotic flows and measured plants that they have not seen (needs Python 3.11 or later)
     Unseen(Invocation<unseen::Unseen>),
+    /// The default classifier on a folder of the UCR or UEA archive: accuracy against time
+    Archive(Invocation<archive::Archive>),
     /// Times echoform beside its peers, which it installs under target/ (needs Python 3.11 or later)
     BenchPeers(Invocation<peers::Peers>),
     /// Time and memory against N and n, and each kernel beside the machine's limit
@@ -65,6 +68,7 @@ impl Command {
             Self::ReproduceLorenz(command) => command.execute(),
             Self::Accuracy(command) => command.execute(),
             Self::Unseen(command) => command.execute(),
+            Self::Archive(command) => command.execute(),
             Self::BenchPeers(command) => command.execute(),
             Self::BenchScaling(command) => command.execute(),
         }

@@ -1,0 +1,52 @@
+"""Times aeon's convolution classifiers on one thread, and prints a row for each set as JSON.
+
+Usage: peers.py SEED METHOD,METHOD TRAIN_FILE...
+"""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"):
+    os.environ[variable] = "1"
+
+import numpy as np  # noqa: E402
+from aeon.classification.convolution_based import (  # noqa: E402
+    MiniRocketClassifier,
+    MultiRocketHydraClassifier,
+)
+from aeon.datasets import load_from_ts_file, load_from_tsv_file  # noqa: E402
+
+METHODS = {"MiniRocket": MiniRocketClassifier, "MultiRocket-Hydra": MultiRocketHydraClassifier}
+
+
+def read(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    cases, labels = (load_from_ts_file if path.suffix == ".ts" else load_from_tsv_file)(str(path))
+    return np.asarray(cases), np.asarray(labels)
+
+
+def score(method: str, seed: int, train: Path) -> dict[str, object]:
+    name, ending = train.name.rsplit("_TRAIN", 1)
+    cases, labels = read(train)
+    unseen, truth = read(train.with_name(f"{name}_TEST{ending}"))
+    # A first, small fit compiles the kernels for this kind of input.
+    few = cases[:4, :, :32].copy()
+    METHODS[method](random_state=seed).fit(few, np.arange(4) % 2).predict(few)
+
+    start = time.process_time()
+    predicted = METHODS[method](random_state=seed).fit(cases, labels).predict(unseen)
+    seconds = time.process_time() - start
+    row = {"set": name, "method": method, "accuracy": float(np.mean(predicted == truth)), "seconds": seconds}
+    print(row, file=sys.stderr)
+    return row
+
+
+def main() -> None:
+    seed, methods, *files = sys.argv[1:]
+    json.dump([score(method, int(seed), Path(file)) for file in files for method in methods.split(",")], sys.stdout)
+
+
+if __name__ == "__main__":
+    main()
