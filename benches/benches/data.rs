@@ -43,7 +43,8 @@ fn main() -> Outcome {
         time("series", &format!("forecast/{steps}"), &|| Ok(model.forecast(&history, 12, 0.9).map(drop)?));
     }
 
-    let (history, spec) = (lorenz.columns(0, 2000), Esn::spec(333).symmetry(Lorenz63::symmetry()));
+    let (history, spec) =
+        (lorenz.columns(0, 2000), Esn::spec(333).choose(false).symmetry(Lorenz63::symmetry()));
     let model = spec.fit_forecaster(history)?;
     time("symmetry", "fit/333", &|| Ok(spec.fit_forecaster(history).map(drop)?));
     time("symmetry", "forecast/333", &|| Ok(model.forecast(history, 100).map(drop)?));

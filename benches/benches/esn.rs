@@ -21,7 +21,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 bencher.iter(|| work().expect("valid data"))
             });
         };
-        let spec = Esn::spec(nodes);
+        let spec = Esn::spec(nodes).choose(false);
         let cholesky = spec.clone().readout(Ridge::fixed(1e-6).solver(Solver::Cholesky));
         time("fit_cholesky", &mut || cholesky.fit_regressor(inputs, targets).map(drop));
         time("fit_default", &mut || spec.fit_regressor(inputs, targets).map(drop));

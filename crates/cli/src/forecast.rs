@@ -57,7 +57,7 @@ pub struct Forecast {
 pub struct Show {
     /// The share of outcomes that a forecast's intervals should hold, from 0.5 to 0.99
     #[arg(long, value_name = "SHARE", default_value_t = 0.9, value_parser = level)]
-    level: f64,
+    pub level: f64,
     /// Draw the forecast
     #[arg(long, value_name = "FILE.svg", value_parser = svg)]
     pub plot: Option<PathBuf>,

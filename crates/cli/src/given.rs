@@ -18,6 +18,10 @@ impl Given {
         Self(typed.map(ToString::to_string).collect())
     }
 
+    pub fn has(&self, option: &str) -> bool {
+        self.0.iter().any(|given| given == option)
+    }
+
     /// A fault of the arguments, if any of these options was given although it means nothing to `subject`.
     pub fn refuse(&self, options: &[&str], subject: &str) -> Result<(), Error> {
         match self.0.iter().find(|given| options.contains(&given.as_str())) {

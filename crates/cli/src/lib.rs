@@ -11,6 +11,7 @@ mod input;
 mod inspect;
 mod output;
 mod predict;
+mod score;
 mod screened;
 mod search;
 mod stepper;

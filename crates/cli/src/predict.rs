@@ -21,7 +21,7 @@ use crate::input::{Format, STDIN, check_size, chosen, in_file, is_ts, tell};
 use crate::output::{Csv, Rows, list, note, print};
 use crate::screened::Screened;
 use crate::search::count;
-use crate::stepper::RowModel;
+use crate::stepper::{Intervals, RowModel};
 
 /// Apply a saved model to a file, or line by line to standard input
 ///
@@ -43,6 +43,9 @@ pub struct Predict {
     /// For a model of a series' own future: forecast this many steps after the file's end
     #[arg(long, value_name = "STEPS", value_parser = count(MAX_VALUES as u64))]
     horizon: Option<usize>,
+    /// For a model from `fit`: start from the targets in the first rows, and answer the rest
+    #[arg(long, value_name = "ROWS", default_value_t = 0, hide_default_value = true)]
+    known: usize,
     /// For a classifier: the columns that tell the sequences apart
     #[arg(long, value_name = "A,B")]
     id: Option<String>,
@@ -58,23 +61,25 @@ impl Predict {
         check_size(&self.model)?;
         let NamedModel { model, names } = NamedModel::load(&self.model)?;
         let unread: &[_] = match model {
-            Model::Series(_) => &["id"],
-            Model::Forecaster(_) => &["id", "level", "plot"],
-            Model::Regressor(_) | Model::Learner(_) => &["id", "level", "plot", "horizon"],
-            _ => &["level", "plot", "horizon", "trust_all"],
+            Model::Series(_) => &["id", "known"],
+            Model::Forecaster(_) if self.horizon.is_some() => &["id", "level", "plot", "known"],
+            Model::Forecaster(_) => &["id", "plot", "known"],
+            Model::Regressor(_) | Model::Learner(_) => &["id", "plot", "horizon"],
+            _ => &["level", "plot", "horizon", "trust_all", "known"],
         };
         given.refuse(unread, &format!("a model of kind {}", model.kind()))?;
         if self.file == *STDIN && self.horizon.is_none() && !matches!(model, Model::Series(_)) {
             given.refuse(&["trust_all"], "a stream, whose values are always trusted")?;
         }
+        let level = given.has("level").then_some(self.show.level);
         match &model {
             Model::Series(model) => {
                 let table = self.table(&names, model.channels())?;
                 self.show.forecast(model, &table, self.horizon.unwrap_or(model.horizon()))
             }
-            Model::Regressor(model) => self.regress(model, &names),
-            Model::Learner(model) => self.regress(&model.regressor()?, &names),
-            Model::Forecaster(model) => self.continue_series(model, &names),
+            Model::Regressor(model) => self.regress(model, &names, level),
+            Model::Learner(model) => self.regress(&model.regressor()?, &names, level),
+            Model::Forecaster(model) => self.continue_series(model, &names, level),
             Model::Classifier(_) | Model::SequenceClassifier(_) => {
                 given.refuse(if is_ts(&self.file) { &TABLE_OPTIONS } else { &[] }, "a .ts file")?;
                 self.classify(&model, &names)
@@ -87,20 +92,26 @@ impl Predict {
         }
     }
 
-    fn regress(&self, model: &Regressor, names: &Names) -> Result<()> {
+    fn regress(&self, model: &Regressor, names: &Names, level: Option<f64>) -> Result<()> {
         ensure!(model.inputs() > 0, "this model has no inputs, so it runs only from Rust");
+        let taught = !model.needs_teaching() || self.known >= model.warm_up().max(1);
         ensure!(
-            !model.needs_teaching(),
-            "this model must first be taught its past outputs, so it runs only from Rust"
+            taught,
+            "this model must start from known targets; give --known {} or more",
+            model.warm_up().max(1)
         );
-        self.each_row(RowModel::Regressor(model), names, output_names(names, model.outputs())?)
+        ensure!(
+            self.known == 0 || !names.outputs.is_empty(),
+            "--known needs a model that has its targets' names"
+        );
+        self.each_row(RowModel::Regressor(model), names, output_names(names, model.outputs())?, level)
     }
 
-    fn continue_series(&self, model: &Forecaster, names: &Names) -> Result<()> {
+    fn continue_series(&self, model: &Forecaster, names: &Names, level: Option<f64>) -> Result<()> {
         let outputs = output_names(names, model.channels())?;
         let Some(horizon) = self.horizon else {
             let outputs = outputs.iter().map(|name| format!("{name}_next")).collect();
-            return self.each_row(RowModel::Forecaster(model), names, outputs);
+            return self.each_row(RowModel::Forecaster(model), names, outputs, level);
         };
         let data = Screened::new(self.table(names, model.channels())?, &self.show.trust, |_| true)?;
         let (table, history) = (&data.table, data.latest(WINDOW)?);
@@ -140,9 +151,10 @@ impl Predict {
             if by_name { reader.columns_named(&names.inputs)? } else { chosen(reader, &self.columns, &[])? };
         let found = columns.len();
         ensure!(found == inputs, "the model takes {inputs} columns, not {found}; name them with --columns");
-        let names = columns.iter().map(|&column| reader.name(column)).collect::<Result<Vec<_>, _>>()?;
-        note(format_args!("inputs: {}", list(&names)));
-        Ok(columns)
+        let found = columns.iter().map(|&column| reader.name(column)).collect::<Result<Vec<_>, _>>()?;
+        note(format_args!("inputs: {}", list(&found)));
+        Ok([columns, if self.known > 0 { reader.columns_named(&names.outputs)? } else { Vec::new() }]
+            .concat())
     }
 
     fn table(&self, names: &Names, inputs: usize) -> Result<Table> {
@@ -153,9 +165,16 @@ impl Predict {
         Ok(table)
     }
 
-    fn each_row(&self, model: RowModel, names: &Names, outputs: Vec<String>) -> Result<()> {
+    fn each_row(
+        &self,
+        model: RowModel,
+        names: &Names,
+        outputs: Vec<String>,
+        level: Option<f64>,
+    ) -> Result<()> {
+        let (outputs, mut intervals) = Intervals::new(model, outputs, level)?;
         let (warm_up, withheld) = (model.warm_up(), model.withheld());
-        if warm_up > 0 {
+        if warm_up > 0 && self.known == 0 {
             let more = if warm_up > withheld {
                 format!(", and the next {} are less exact", warm_up - withheld)
             } else {
@@ -164,7 +183,7 @@ impl Predict {
             note(format_args!("the model starts from rest, so its first {withheld} outputs are empty{more}"));
         }
         if self.file == *STDIN {
-            return self.stream(model, names, outputs).map_err(in_file(&self.file));
+            return self.stream(model, names, outputs, intervals).map_err(in_file(&self.file));
         }
         // A file is checked whole before anything is printed.
         let ([inputs, _], ranges) = (model.channels(), model.ranges());
@@ -178,15 +197,16 @@ impl Predict {
         if is_forecaster {
             check_scale(&data.latest(WINDOW)?, ranges, data.table.names())?;
         }
-        let (mut run, mut watch) = (model.start(), RangeWatch::new(data.table.names(), ranges));
+        let (mut run, mut watch) = (model.start(self.known), RangeWatch::new(data.table.names(), ranges));
         let mut rows = Rows::new(data.table.time_name(), outputs, self.show.json)?;
+        let width = data.table.names().len();
         for block in data.mended() {
             let block = block?;
             for ((label, &line), input) in
-                block.labels.iter().zip(&block.lines).zip(block.values.as_slice().chunks(inputs))
+                block.labels.iter().zip(&block.lines).zip(block.values.as_slice().chunks(width))
             {
                 watch.see(line, input);
-                let output = run.step(input)?;
+                let output = intervals.around(run.step(input)?);
                 if is_answered(line, input) {
                     rows.write(label, output)?;
                 }
@@ -195,8 +215,14 @@ impl Predict {
         Ok(rows.flush()?)
     }
 
-    fn stream(&self, model: RowModel, names: &Names, outputs: Vec<String>) -> Result<()> {
-        let (rows, mut run, mut read) = (RefCell::new(None), model.start(), 0);
+    fn stream(
+        &self,
+        model: RowModel,
+        names: &Names,
+        outputs: Vec<String>,
+        mut intervals: Intervals,
+    ) -> Result<()> {
+        let (rows, mut run, mut read) = (RefCell::new(None), model.start(self.known), 0);
         let reader = Reader::live(Prompting(&rows), &self.format.options(), self.wanted(names))?;
         let columns = self.choose(&reader, names, model.channels()[0])?;
         let inputs = columns.iter().map(|&column| reader.name(column)).collect::<Result<Vec<_>, _>>()?;
@@ -214,7 +240,7 @@ impl Predict {
                 check_step(names, step)?;
             }
             watch.see(row.line, row.values);
-            let output = run.step(row.values)?;
+            let output = intervals.around(run.step(row.values)?);
             let mut rows = rows.borrow_mut();
             rows.iter_mut()
                 .filter(|_| is_answered(row.line, row.values))

@@ -129,6 +129,16 @@ pub enum Error {
         /// The value there.
         value: f64,
     },
+    /// No candidate forecasts better than the mean, and the best one comes to rest while its data keeps moving.
+    #[error(
+        "the series could not be learnt: the best forecast comes to rest, and its error of {loss:.2} is no better than the mean's {mean:.2}; the series may be random, or sampled too coarsely"
+    )]
+    NotLearnt {
+        /// The best candidate's validation loss.
+        loss: f64,
+        /// That of forecasting the mean.
+        mean: f64,
+    },
     /// One of several sequences failed.
     #[error("sequence {index}: {cause}")]
     Sequence {
@@ -238,7 +248,7 @@ impl Error {
             Self::Readout(O::Size { .. } | O::NonFinite { .. } | O::NoSamples) => Data,
             Self::Conceptor(C::UnknownName(_)) | Self::Search(B::UnknownName { .. }) => UnknownName,
             Self::Diverged { .. } | Self::Unbounded { .. } => Diverged,
-            Self::DoesNotFit { .. } | Self::Search(B::NoSuccess { .. }) => NotLearnt,
+            Self::DoesNotFit { .. } | Self::NotLearnt { .. } | Self::Search(B::NoSuccess { .. }) => NotLearnt,
             Self::Reservoir(R::Overflow { .. }) | Self::Readout(O::IllConditioned(_)) => Numerical,
             Self::Conceptor(C::Overflow(_)) => Numerical,
             Self::Io { .. } | Self::Search(B::Io { .. }) => Io,

@@ -34,6 +34,7 @@ pub mod memory;
 pub mod metrics;
 mod pipeline;
 pub mod screen;
+mod selection;
 pub mod series;
 mod setters;
 mod stats;

@@ -16,11 +16,22 @@ pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
 
 /// The mean of the two values nearest to this `share` of the way up, or NaN if there are none.
 pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
+    quantiles(values, [share])[0]
+}
+
+/// The [`quantile`] of each share.
+pub(crate) fn quantiles(
+    values: impl IntoIterator<Item = f64>,
+    shares: impl IntoIterator<Item = f64>,
+) -> Vec<f64> {
     let mut sorted: Vec<_> = values.into_iter().filter(|value| !value.is_nan()).collect();
     sorted.sort_unstable_by(f64::total_cmp);
-    let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
-    let place = share * last as f64;
-    sorted[place.floor() as usize].midpoint(sorted[place.ceil() as usize])
+    let at = |share: f64| {
+        let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
+        let place = share * last as f64;
+        sorted[place.floor() as usize].midpoint(sorted[place.ceil() as usize])
+    };
+    shares.into_iter().map(at).collect()
 }
 
 /// Whether at least a quarter of the values are 0, as in sparse demand or rain.

@@ -114,3 +114,38 @@ fn a_failed_fit_leaves_the_old_model() {
     desk.assert_refused("fit plant.csv --target y --columns a,y --out model.json", "predict itself");
     assert_eq!(desk.read("model.json"), model);
 }
+
+/// A resonant plant, whose ringing outlasts any reservoir's memory of the input.
+fn resonator(first: usize, steps: usize, shown: usize) -> String {
+    let (mut text, mut past) = (String::from("u,y\n"), [0.0_f64; 2]);
+    for step in 0..first + steps {
+        let input = noise(step);
+        past = [1.6 * past[0] - 0.94 * past[1] - 0.02 * past[0].powi(3) + 0.2 * input, past[0]];
+        let measured = past[0] + 0.001 * noise(7 * step + 3);
+        if step >= first {
+            text +=
+                &if step < first + shown { format!("{input},{measured}\n") } else { format!("{input},\n") };
+        }
+    }
+    text
+}
+
+#[test]
+fn a_plant_is_scored_beside_the_baselines_and_simulated_from_known_targets_with_intervals() {
+    let (test, start) = (resonator(3000, 600, 600), resonator(3000, 600, 30));
+    let desk =
+        Desk::with(&[("train.csv", &resonator(0, 3000, 3000)), ("test.csv", &test), ("start.csv", &start)]);
+    let summary =
+        desk.json("fit train.csv --target y --out m.json --budget 4 --nodes 60 --test test.csv --known 30");
+    let [ours, linear, naive] =
+        ["rmse", "linear_rmse", "naive_rmse"].map(|key| summary["test"][key][0].as_f64().unwrap());
+    assert!(ours < 0.1 * linear && linear < naive && summary["test"]["rows"] == 570, "{summary}");
+
+    let (out, truth) = (desk.run("predict m.json start.csv --known 30 --level 0.9").0, column(&test, 1));
+    assert!(out.starts_with("y,y_lower,y_upper\n"));
+    let [outputs, lower, upper] = [0, 1, 2].map(|at| column(&out, at));
+    let squares: f64 = (30..600).map(|step| (outputs[step] - truth[step]).powi(2)).sum();
+    assert!(outputs[29].is_nan() && ((squares / 570.0).sqrt() / ours - 1.0).abs() < 1e-6);
+    let held = (30..600).filter(|&step| (lower[step]..=upper[step]).contains(&truth[step])).count();
+    assert!(held > 400, "{held}");
+}

@@ -131,7 +131,7 @@ fn a_stream_keeps_the_closed_hours_of_its_model() {
 fn an_option_that_would_not_be_read_is_refused() {
     let (desk, _) = fitted(&plant(1, 100, |_, row| row), &[]);
     let lines = [
-        "predict m.json test.csv --level 0.9",
+        "predict m.json test.csv --plot p.svg",
         "predict m.json test.csv --id t",
         "predict m.json test.csv --horizon 2",
         "predict m.json --trust-all",

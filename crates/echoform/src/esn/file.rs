@@ -10,7 +10,7 @@ use super::feedback_loop::FeedbackLoop;
 use super::forecaster::Forecaster;
 use super::learner::Learner;
 use super::online::OnlineReadout;
-use super::regressor::Regressor;
+use super::regressor::{Record, Regressor};
 use super::spec::EsnSpec;
 use super::warm_up::WarmUp;
 use crate::error::{Error, Result, check_size};
@@ -46,6 +46,8 @@ pub(crate) struct RegressorFile {
     needs_teaching: bool,
     #[serde(default, deserialize_with = "lenient")]
     recipe: EsnSpec,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    report: Value,
     state: Option<Vec<f64>>,
     #[serde(default)]
     observed: usize,
@@ -66,6 +68,7 @@ impl RegressorFile {
             warm_up: model.warm_up(),
             needs_teaching: model.needs_teaching(),
             recipe: model.spec.clone(),
+            report: json!(model.report()),
             state: state.map(EsnState::values),
             observed: state.map_or(0, |state| state.observed),
         })
@@ -77,10 +80,18 @@ impl RegressorFile {
             FeedbackLoop::new(pipeline.restore()?, targets, feedback, divergence)?,
             self.readout.restore()?,
         )?;
+        let report = Record(serde_json::from_value(self.report).ok());
         let warm_up = WarmUp { steps: self.warm_up, taught: self.needs_teaching };
-        let model =
-            Regressor { spec: recipe.divergence(divergence), reach, limits, input_ranges, warm_up, ..bare }
-                .validated()?;
+        let model = Regressor {
+            spec: recipe.divergence(divergence),
+            reach,
+            limits,
+            input_ranges,
+            warm_up,
+            report,
+            ..bare
+        }
+        .validated()?;
         let mut state = model.state();
         if let Some(values) = self.state {
             state.restore(&values)?;

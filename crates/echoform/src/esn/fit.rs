@@ -9,15 +9,18 @@ use super::feedback_loop::FeedbackLoop;
 use super::forecaster::Forecaster;
 use super::regressor::Regressor;
 use super::spec::EsnSpec;
-use super::trainer::Trainer;
+use super::trainer::{Stretch, Trainer};
 use super::training_data::FirstPass;
 use crate::error::{Error, Result, check_size, in_sequence};
+use crate::input::Series;
 use crate::pipeline::block::Placed;
 use crate::pipeline::scaling::Scale;
+use crate::selection::search::{WINDOW, select, validation_for};
 
 impl EsnSpec {
     /// Trains a map from each step of `inputs`, and the steps before it, to that step of `targets`.
     ///
+    /// It [chooses](#structfield.choose) on the last 10,000 steps, and the model has a [report](Regressor::report).
     /// With [`feedback`](#structfield.feedback), `inputs` may have no rows. In signals
     /// [with gaps](Signal::with_gaps), no step is trained on whose target is missing or whose input was filled in.
     ///
@@ -34,10 +37,10 @@ impl EsnSpec {
 
     /// Trains a model that continues series like this one.
     ///
-    /// An automatic penalty is chosen in closed loop, on the end of the series.
+    /// Whatever is [chosen](#structfield.choose), and an automatic penalty, is judged in closed loop.
     ///
     /// # Errors
-    /// As [`fit_regressor`](Self::fit_regressor).
+    /// As [`fit_regressor`](Self::fit_regressor), or [`NotLearnt`](Error::NotLearnt).
     pub fn fit_forecaster<'a>(&self, series: impl Into<Signal<'a>>) -> Result<Forecaster> {
         self.fit_forecaster_many([series])
     }
@@ -84,19 +87,29 @@ impl EsnSpec {
         E: From<Error>,
     {
         self.validate()?;
-        let mut first = FirstPass::default();
+        let (mut first, mut latest, mut channels) = (FirstPass::default(), Stretch::default(), [0; 2]);
         for chunk in source() {
             let (inputs, targets) = chunk?;
-            let inputs = (inputs.nrows() > 0).then(|| self.admit((&inputs).into()));
-            first.push(inputs, self.admit((&targets).into()), first.steps)?;
+            let given = (inputs.nrows() > 0).then(|| self.admit((&inputs).into()));
+            let pair = first.push(given, self.admit((&targets).into()), first.steps)?;
+            channels = [inputs.nrows(), targets.nrows()];
+            latest.extend(pair.each_ref().map(Columns::view));
+            if latest.steps > 2 * WINDOW || !self.choose {
+                latest.keep_last(if self.choose { WINDOW } else { 0 }, channels);
+            }
         }
-        let mut trainer = self.trainer(&first)?;
-        for chunk in source() {
-            let (inputs, targets) = chunk?;
-            trainer.check_and_push(Some((&inputs).into()), (&targets).into())?;
-        }
-        check_size("the number of steps in the source's second reading", first.steps, trainer.position())?;
-        Ok(trainer.finish()?)
+        self.choose_and_fit(&first, &[latest.series(channels)], |mut trainer| {
+            for chunk in source() {
+                let (inputs, targets) = chunk?;
+                trainer.check_and_push(Some((&inputs).into()), (&targets).into())?;
+            }
+            check_size(
+                "the number of steps in the source's second reading",
+                first.steps,
+                trainer.position(),
+            )?;
+            Ok(trainer.finish()?)
+        })
     }
 
     /// The same bits as [`fit_forecaster`](Self::fit_forecaster), from a source as for
@@ -126,12 +139,29 @@ impl EsnSpec {
             let pair = first.push(inputs.map(|inputs| self.admit(inputs)), self.admit(targets), 0);
             checked.push(pair.map_err(named(index))?);
         }
-        let mut trainer = self.trainer(&first)?;
-        for (index, pair) in checked.iter().enumerate() {
-            let pushed = trainer.push(pair.each_ref().map(Columns::view));
-            pushed.and_then(|()| trainer.end_series()).map_err(named(index))?;
-        }
-        trainer.finish()
+        let pairs = Vec::from_iter(checked.iter().map(|pair| pair.each_ref().map(Columns::view)));
+        self.choose_and_fit(&first, &pairs, |mut trainer| {
+            for (index, &pair) in pairs.iter().enumerate() {
+                trainer.push(pair).and_then(|()| trainer.end_series()).map_err(named(index))?;
+            }
+            trainer.finish()
+        })
+    }
+
+    /// Chooses on the `latest` steps, and has `train` take the winner through all of them.
+    fn choose_and_fit<E: From<Error>>(
+        &self,
+        first: &FirstPass,
+        latest: &[[Series; 2]],
+        train: impl FnOnce(Trainer) -> std::result::Result<Regressor, E>,
+    ) -> std::result::Result<Regressor, E> {
+        // This also refuses faulty settings, which must not pass for a poor candidate.
+        let as_given = self.trainer(first)?;
+        let Some(validation) = validation_for(self, latest)? else { return train(as_given) };
+        drop(as_given);
+        let selection = select(self, &validation, &WiringCache::new(), 1)?;
+        let model = train(selection.best.spec.trainer(first)?)?;
+        Ok(selection.finish(&validation, true, model)?)
     }
 
     fn trainer(&self, first: &FirstPass) -> Result<Trainer> {

@@ -12,6 +12,7 @@ use crate::input::{
 use crate::pipeline::jobs::{Job, run_jobs, saturate};
 use crate::pipeline::network::Esn;
 use crate::pipeline::state::EsnState;
+use crate::selection::report::FitReport;
 
 /// A model that predicts the next value of a series, and continues it by feeding back its own predictions.
 ///
@@ -53,9 +54,21 @@ impl Forecaster {
         self.0.input_ranges()
     }
 
-    /// The recipe that gives this model, with the penalty that was chosen.
+    /// The recipe that gives this model, with all that was chosen.
     pub fn spec(&self) -> &EsnSpec {
         self.0.spec()
+    }
+
+    /// What its fit or search chose, and how that did beside the baselines. `None` if nothing was chosen, so that
+    /// nothing was held out.
+    pub fn report(&self) -> Option<&FitReport> {
+        self.0.report()
+    }
+
+    /// The same model with this report, such as that of the sample on which its recipe was chosen.
+    #[must_use]
+    pub fn with_report(self, report: FitReport) -> Self {
+        Self(self.0.with_report(report))
     }
 
     /// The feature pipeline.

@@ -42,7 +42,7 @@ pub struct Learner {
 impl EsnSpec {
     /// A model that has learnt nothing yet, for inputs and targets that are scaled like this.
     ///
-    /// `rule` takes the place of [`readout`](#structfield.readout). Unless a washout is set, it learns
+    /// It takes the recipe as it stands, and chooses nothing. `rule` takes the place of [`readout`](#structfield.readout). Unless a washout is set, it learns
     /// as soon as its delays are filled.
     ///
     /// # Errors

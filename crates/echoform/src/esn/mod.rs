@@ -40,7 +40,8 @@ pub(crate) mod spec;
 pub(crate) mod tied;
 pub(crate) mod trainer;
 pub(crate) mod training_data;
-mod warm_up;
+pub(crate) mod unset;
+pub(crate) mod warm_up;
 
 pub use classifier::{Classifier, ClassifierState};
 pub(crate) use file::ForecasterFile;
@@ -57,4 +58,8 @@ pub use crate::pipeline::layer::Layer;
 pub use crate::pipeline::network::Esn;
 pub use crate::pipeline::scaling::{Scale, Scaling};
 pub use crate::pipeline::state::EsnState;
+pub use crate::selection::report::FitReport;
 pub use crate::tuning::echo_state::EsnTuning;
+pub use crate::tuning::evaluation::Candidate;
+pub use crate::validation::long_run::LongRun;
+pub use crate::validation::series::Judgement;

@@ -13,7 +13,8 @@ use crate::error::Result;
 use crate::pipeline::scaling::Scaling;
 
 impl EsnSpec {
-    /// Starts a fit in one pass, for inputs and targets whose scalings you know.
+    /// Starts a fit in one pass, for inputs and targets whose scalings you know. It takes the recipe as it
+    /// stands; to have one chosen, fit a sample and use that model's [`spec`](Regressor::spec).
     ///
     /// # Errors
     /// If a setting is out of range.

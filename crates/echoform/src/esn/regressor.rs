@@ -14,6 +14,7 @@ use crate::pipeline::jobs::{Job, run_jobs, saturate};
 use crate::pipeline::network::Esn;
 use crate::pipeline::scaling::Scaling;
 use crate::pipeline::state::EsnState;
+use crate::selection::report::FitReport;
 
 /// A trained map from one series to another: `y[t] = W·features[t] + c`, in the targets' own units.
 ///
@@ -30,7 +31,7 @@ use crate::pipeline::state::EsnState;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Regressor {
     pub(super) spec: EsnSpec,
-    pub(super) network: FeedbackLoop,
+    pub(crate) network: FeedbackLoop,
     pub(super) readout: Readout,
     /// The largest scaled size of each training target.
     pub(super) reach: Vec<f64>,
@@ -38,6 +39,17 @@ pub struct Regressor {
     pub(super) limits: Vec<[f64; 2]>,
     pub(super) input_ranges: Vec<[f64; 2]>,
     pub(super) warm_up: WarmUp,
+    pub(super) report: Record,
+}
+
+/// A record of the fit, which has no part in what a model does or equals.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Record(pub Option<Box<FitReport>>);
+
+impl PartialEq for Record {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Regressor {
@@ -72,6 +84,7 @@ impl Regressor {
             reach: vec![1.0; network.outputs()],
             limits: Vec::new(),
             input_ranges: Vec::new(),
+            report: Record::default(),
             warm_up: WarmUp { steps: network.lead_in(), taught: network.feedback },
             network,
         })
@@ -97,9 +110,21 @@ impl Regressor {
         &self.input_ranges
     }
 
-    /// The recipe that gives this model, with the penalty that was chosen. A model from parts has an empty one.
+    /// The recipe that gives this model, with all that was chosen. A model from parts has an empty one.
     pub fn spec(&self) -> &EsnSpec {
         &self.spec
+    }
+
+    /// What its fit or search chose, and how that did beside the baselines. `None` if nothing was chosen, so that
+    /// nothing was held out.
+    pub fn report(&self) -> Option<&FitReport> {
+        self.report.0.as_deref()
+    }
+
+    /// The same model with this report, such as that of the sample on which its recipe was chosen.
+    #[must_use]
+    pub fn with_report(self, report: FitReport) -> Self {
+        Self { report: Record(Some(report.into())), ..self }
     }
 
     /// The feature pipeline.

@@ -1,5 +1,6 @@
 //! The recipe for every echo state model.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use echoform_linalg::Signal;
@@ -7,6 +8,7 @@ use echoform_readout::{Delays, Pooling, Ridge, Separator, Squared};
 use echoform_reservoir::{Activation, Bias, ReservoirSpec, Topology, WiringCache, random};
 use serde::{Deserialize, Serialize};
 
+use super::unset::Setting;
 use crate::error::{Error, Result, require};
 use crate::pipeline::block::{Kind, Placed};
 use crate::pipeline::layer::Layer;
@@ -48,6 +50,9 @@ pub struct EsnSpec {
     pub noise: f64,
     /// Whether a regressor's previous output is fed back, after its inputs. Default: no. A forecaster's always is.
     pub feedback: bool,
+    /// Whether a regressor with feedback is known to run from rest, as one is whose feedback a fit chose. Otherwise
+    /// the fit tests whether it [needs teaching](super::Regressor::needs_teaching). Default: no.
+    pub self_starting: bool,
     /// A closed loop has diverged once an output, scaled, is this many times the largest seen. Default: 5.
     pub divergence: f64,
     /// How far a nonlinear regressor's outputs, and a forecaster's one-step predictions, may pass the range of the
@@ -61,8 +66,13 @@ pub struct EsnSpec {
     pub pooling: Option<Pooling>,
     /// A group with which the model commutes exactly. Default: none.
     pub symmetry: Option<Symmetry>,
-    /// Whether a fit chooses the settings that were left unset. Default: only in [`Esn::spec`].
+    /// Whether a regressor's or a forecaster's fit chooses what was left unset, from the data: the reservoir's
+    /// radius, leak, input scale and bias, the squared nodes, the delays and their products, the noise and the
+    /// feedback. It may drop a reservoir of which nothing is set. Default: only in [`Esn::spec`].
     pub choose: bool,
+    /// What a setter has set, be it to the default.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) given: BTreeSet<Setting>,
     /// The source of all random draws.
     pub seed: u64,
 }
@@ -79,49 +89,62 @@ impl Default for EsnSpec {
             washout: None,
             noise: 0.0,
             feedback: false,
+            self_starting: false,
             divergence: 5.0,
             overshoot: Some(0.5),
             gaps: false,
             pooling: None,
             symmetry: None,
             choose: false,
+            given: BTreeSet::new(),
             seed: 0,
         }
     }
 }
 
 impl Esn {
-    /// The default recipe with one random reservoir of this many nodes.
+    /// The recipe with one random reservoir of this many nodes, which [chooses](EsnSpec#structfield.choose) whatever
+    /// you do not set.
     pub fn spec(nodes: usize) -> EsnSpec {
-        EsnSpec::new(ReservoirSpec::new(nodes))
+        EsnSpec { layers: vec![ReservoirSpec::new(nodes).into()], choose: true, ..EsnSpec::default() }
     }
 
     /// The recipe for a next-generation reservoir computer: no reservoir, but the last `taps` inputs and their
     /// products up to `degree`.
     pub fn next_generation(taps: usize, degree: usize) -> EsnSpec {
-        EsnSpec { layers: Vec::new(), delays: Delays { taps, stride: 1, degree }, ..EsnSpec::default() }
+        EsnSpec { layers: Vec::new(), ..EsnSpec::default() }.delays(Delays { taps, stride: 1, degree })
     }
 }
 
-macro_rules! layer_setters {
-    ($($field:ident: $type:ty),*) => {$(
-        #[doc = concat!("Sets [`ReservoirSpec::", stringify!($field), "()`] in every random layer so far.")]
+/// Setters that also record that the user has set the setting.
+macro_rules! given_setters {
+    (own $($field:ident: $type:ty = $setting:ident),*; layers $($of_layer:ident: $its_type:ty = $its_setting:ident),*) => {
+        $(#[doc = concat!("Sets [`", stringify!($field), "`](#structfield.", stringify!($field), ").")]
         #[must_use]
-        pub fn $field(self, $field: $type) -> Self {
-            self.map_layers(|layer| layer.$field($field))
-        }
-    )*};
+        pub fn $field(mut self, $field: $type) -> Self {
+            self.given.insert(Setting::$setting);
+            Self { $field, ..self }
+        })*
+
+        $(#[doc = concat!("Sets [`ReservoirSpec::", stringify!($of_layer), "()`] in every random layer so far.")]
+        #[must_use]
+        pub fn $of_layer(mut self, $of_layer: $its_type) -> Self {
+            self.given.insert(Setting::$its_setting);
+            self.map_layers(|layer| layer.$of_layer($of_layer))
+        })*
+    };
 }
 
 impl EsnSpec {
     /// The default recipe around one [`Layer`], such as a [`ReservoirSpec`] or a reservoir of your own.
     pub fn new(layer: impl Into<Layer>) -> Self {
-        Self { layers: vec![layer.into()], ..Self::default() }
+        Self { layers: Vec::new(), ..Self::default() }.stack(layer)
     }
 
     /// Adds a stage that reads the last one.
     #[must_use]
     pub fn stack(mut self, layer: impl Into<Layer>) -> Self {
+        self.given.extend(Setting::OF_RESERVOIR);
         self.layers.push(layer.into());
         self
     }
@@ -134,12 +157,14 @@ impl EsnSpec {
     }
 
     crate::setters!(
-        squared_fraction: f64, delays: Delays, scale: Scale, readout: impl Into<Separator>, washout: usize,
-        channel_scales: impl Into<Vec<f64>>, noise: f64, feedback: bool, divergence: f64,
-        overshoot: impl Into<Option<f64>>, gaps: bool, choose: bool, pooling: Pooling, symmetry: impl Into<Option<Symmetry>>, seed: u64
+        readout: impl Into<Separator>, washout: usize, channel_scales: impl Into<Vec<f64>>, divergence: f64,
+        overshoot: impl Into<Option<f64>>, gaps: bool, self_starting: bool, choose: bool, pooling: Pooling,
+        symmetry: impl Into<Option<Symmetry>>, seed: u64
     );
-    layer_setters!(
-        topology: Topology, spectral_radius: f64, leak: f64, input_scale: f64, bias: Bias, activation: Activation
+    given_setters!(
+        own squared_fraction: f64 = SquaredFraction, delays: Delays = Delays, scale: Scale = Scale, noise: f64 = Noise, feedback: bool = Feedback;
+        layers topology: Topology = Topology, spectral_radius: f64 = SpectralRadius, leak: f64 = Leak,
+        input_scale: f64 = InputScale, bias: Bias = Bias, activation: Activation = Activation
     );
 
     /// Changes every random layer so far.
@@ -246,6 +271,49 @@ impl EsnSpec {
         self.pooled().parts()?;
         self.random_layers().try_for_each(|layer| layer.validate(1))?;
         Ok(self.readout.validate()?)
+    }
+
+    /// Whether a fit may choose this setting: no setter has set it, and it has its default.
+    pub(crate) fn leaves_open(&self, setting: Setting) -> bool {
+        let usual = ReservoirSpec::default();
+        let in_layers = |same: &dyn Fn(&ReservoirSpec) -> bool| self.random_layers().all(same);
+        let is_default = match setting {
+            Setting::Topology => {
+                in_layers(&|layer| layer.topology == usual.topology && layer.variant == usual.variant)
+            }
+            Setting::SpectralRadius => in_layers(&|layer| layer.spectral_radius == usual.spectral_radius),
+            Setting::Leak => in_layers(&|layer| layer.leak == usual.leak),
+            Setting::InputScale => in_layers(&|layer| layer.input_scale == usual.input_scale),
+            Setting::Bias => in_layers(&|layer| layer.bias == usual.bias),
+            Setting::Activation => in_layers(&|layer| layer.activation == usual.activation),
+            Setting::SquaredFraction => self.squared_fraction == 0.0,
+            Setting::Delays => self.delays == Delays::PRESENT,
+            Setting::Scale => self.scale == Scale::Standard,
+            Setting::Noise => self.noise == 0.0,
+            // Feedback adds inputs, which weights of the user's own have no room for.
+            Setting::Feedback => {
+                let drawn = self.layers.iter().all(|layer| matches!(layer, Layer::Random(_)));
+                !self.feedback && drawn && self.channel_scales.is_empty()
+            }
+        };
+        self.choose && is_default && !self.given.contains(&setting)
+    }
+
+    /// Whether nothing but the size is set of its one reservoir, and its delays are open.
+    pub(crate) fn may_drop_reservoir(&self) -> bool {
+        let open = Setting::OF_RESERVOIR.into_iter().chain([
+            Setting::SquaredFraction,
+            Setting::Delays,
+            Setting::Noise,
+        ]);
+        matches!(self.layers[..], [Layer::Random(layer)] if layer == ReservoirSpec::new(layer.nodes).seed(layer.seed))
+            && self.channel_scales.is_empty()
+            && open.into_iter().all(|setting| self.leaves_open(setting))
+    }
+
+    /// The same settings, with nothing left to choose.
+    pub(crate) fn resolved(&self) -> Self {
+        Self { choose: false, given: BTreeSet::new(), ..self.clone() }
     }
 
     /// `signal`, with gaps if this recipe allows them.

@@ -17,7 +17,9 @@ use crate::input::{Series, has_gaps, series_of};
 use crate::pipeline::block::Placed;
 use crate::pipeline::scaling::{Scale, Scaling, Survey};
 use crate::pipeline::state::EsnState;
-use crate::validation::closed_loop::{HeldOutSteps, choose_penalty};
+use crate::stats::extent;
+use crate::symmetry::action::Action;
+use crate::validation::held_out::{self, HeldOutSteps, Running, choose_penalty, loss};
 
 /// Samples wait until there are this many, so that the washout can depend on the length of a short series
 /// and nothing depends on the chunks.
@@ -30,18 +32,26 @@ pub(crate) fn washout_for(spec: &EsnSpec, network: &FeedbackLoop, steps: usize) 
 
 /// Consecutive steps of one series.
 #[derive(Debug, Clone, Default)]
-struct Stretch {
+pub(super) struct Stretch {
     inputs: Vec<f64>,
     targets: Vec<f64>,
-    steps: usize,
+    pub steps: usize,
 }
 
 impl Stretch {
-    fn series(&self, [inputs, targets]: [usize; 2]) -> [Series<'_>; 2] {
+    pub fn extend(&mut self, [inputs, targets]: [Series; 2]) {
+        if inputs.nrows() > 0 {
+            self.inputs.extend(inputs);
+        }
+        self.targets.extend(targets);
+        self.steps += targets.ncols();
+    }
+
+    pub fn series(&self, [inputs, targets]: [usize; 2]) -> [Series<'_>; 2] {
         [series_of(&self.inputs, inputs, self.steps), series_of(&self.targets, targets, self.steps)]
     }
 
-    fn keep_last(&mut self, steps: usize, [inputs, targets]: [usize; 2]) {
+    pub fn keep_last(&mut self, steps: usize, [inputs, targets]: [usize; 2]) {
         let dropped = self.steps.saturating_sub(steps);
         self.inputs.drain(..dropped * inputs);
         self.targets.drain(..dropped * targets);
@@ -93,6 +103,11 @@ impl Trainer {
         })
     }
 
+    /// Fixes the washout of the series to come, for a caller that knows their length.
+    pub fn set_washout(&mut self, steps: usize) {
+        self.spec.washout = Some(steps);
+    }
+
     /// The steps of this series so far.
     pub fn position(&self) -> usize {
         self.done + self.waiting
@@ -111,11 +126,7 @@ impl Trainer {
         let mut at = 0;
         while at < targets.ncols() {
             let count = (BLOCK - self.waiting % BLOCK).min(targets.ncols() - at);
-            if inputs.nrows() > 0 {
-                self.recent.inputs.extend(inputs.columns(at, count));
-            }
-            self.recent.targets.extend(targets.columns(at, count));
-            self.recent.steps += count;
+            self.recent.extend([inputs.columns(at, count), targets.columns(at, count)]);
             (self.waiting, at) = (self.waiting + count, at + count);
             if self.waiting >= BLOCK {
                 self.flush()?;
@@ -199,46 +210,79 @@ impl Trainer {
                 let first = washout.min(steps / 2);
                 if self.network.feedback && steps - first >= 4 {
                     let horizon = ((steps - first) / 4).min(100);
-                    let held_out =
-                        HeldOutSteps::new(&self.network, tail, first..steps + 1 - horizon, horizon)?;
-                    penalty = choose_penalty(&[(&family, held_out)], &self.fitted, penalty)?.0;
+                    let stretch = held_out::Stretch { series: tail, origins: first..steps + 1 - horizon };
+                    let runs = HeldOutSteps::new(
+                        &self.network,
+                        self.limits()?,
+                        &[stretch],
+                        Running { horizon, untaught: None },
+                    )?;
+                    let spread = self.surveys[1].scaling(Scale::Standard)?;
+                    let at = |penalty| {
+                        let errors = runs.errors(&self.fitted.undo(&family.solve(penalty)?)?)?;
+                        Ok(loss(&errors, spread.scale(), runs.forecasts()))
+                    };
+                    penalty = choose_penalty(penalty..family.largest_penalty(), at)?.0;
                 }
                 (penalty, family.solve(penalty)?)
             }
         };
         let readout = self.fitted.undo(&readout)?;
         let warm_up = WarmUp::measure(&self.spec, &self.network, &readout, tail, washout)?;
-        let Self { spec, network, state, surveys, .. } = self;
-        // An output counts as seen wherever the symmetry can take it.
+        let (limits, Self { spec, network, state, surveys, .. }) = (self.limits()?, self);
         let actions = spec.actions_on(network.outputs())?;
-        let images = |output: usize| {
-            actions.iter().map(move |action| action.sources()[output]).chain([(output, false)])
-        };
-        let widest = |output| images(output).map(|(source, _)| state.reach[source]).fold(0.0, f64::max);
-        let limits = |output, overshoot: f64| {
-            // Without centring, a model can be odd; its limits must not break that.
-            let mirrored = (spec.scale == Scale::Uncentred).then_some((output, true));
-            let ends = images(output).chain(mirrored).flat_map(|(source, negated)| {
-                surveys[1].ranges()[source].map(|end| if negated { -end } else { end })
-            });
-            let [low, high] =
-                ends.fold([f64::MAX, f64::MIN], |[low, high], end| [low.min(end), high.max(end)]);
-            let margin = (overshoot * (high - low)).min(f64::MAX);
-            [(low - margin).max(f64::MIN), (high + margin).min(f64::MAX)]
-        };
-        // A linear model extrapolates soundly.
-        let overshoot = spec.overshoot.filter(|_| !network.esn.blocks.iter().all(Placed::is_linear));
-        let outputs = || 0..network.outputs();
+        let widest =
+            |output| images(&actions, output).map(|(source, _)| state.reach[source]).fold(0.0, f64::max);
         Ok(Regressor {
-            reach: outputs().map(widest).collect(),
-            limits: outputs().filter_map(|output| Some(limits(output, overshoot?))).collect(),
+            reach: (0..network.outputs()).map(widest).collect(),
+            limits,
             input_ranges: surveys[if network.inputs() == 0 { 1 } else { 0 }].ranges().to_vec(),
-            spec: spec.penalty(penalty),
+            spec: spec.resolved().penalty(penalty),
             network,
             readout,
             warm_up,
+            report: Default::default(),
         })
     }
+
+    /// Where each output saturates: a margin beyond the targets' range, or at an end on which they rest, as a tank
+    /// does that overflows. None for a linear model, which extrapolates soundly.
+    pub fn limits(&self) -> Result<Vec<[f64; 2]>> {
+        let Self { spec, network, surveys, .. } = self;
+        let nonlinear = !network.esn.blocks.iter().all(Placed::is_linear);
+        let Some(overshoot) = spec.overshoot.filter(|_| nonlinear) else { return Ok(Vec::new()) };
+        let latest = if self.recent.steps > self.tail.0.steps { &self.recent } else { &self.tail.0 };
+        let [_, latest] = latest.series(network.channels());
+        let own = Vec::from_iter(surveys[1].ranges().iter().enumerate().map(|(output, &[low, high])| {
+            let stays = |end: f64| {
+                (1..latest.ncols())
+                    .filter(move |&step| [latest[(output, step - 1)], latest[(output, step)]] == [end; 2])
+            };
+            let margin = |end| {
+                if stays(end).count() * 100 > latest.ncols() {
+                    0.0
+                } else {
+                    (overshoot * (high - low)).min(f64::MAX)
+                }
+            };
+            [(low - margin(low)).max(f64::MIN), (high + margin(high)).min(f64::MAX)]
+        }));
+        let actions = spec.actions_on(network.outputs())?;
+        let limits = |output| {
+            // Without centring, a model can be odd; its limits must not break that.
+            let mirrored = (spec.scale == Scale::Uncentred).then_some((output, true));
+            let ends = images(&actions, output)
+                .chain(mirrored)
+                .flat_map(|(source, negated)| own[source].map(|end| if negated { -end } else { end }));
+            <[f64; 2]>::from(extent(ends))
+        };
+        Ok((0..network.outputs()).map(limits).collect())
+    }
+}
+
+/// An output counts as seen wherever the symmetry can take it.
+fn images(actions: &[Action], output: usize) -> impl Iterator<Item = (usize, bool)> {
+    actions.iter().map(move |action| action.sources()[output]).chain([(output, false)])
 }
 
 /// The steps to train on, or `None` for all: those whose target is known, and whose features hold no filled value.

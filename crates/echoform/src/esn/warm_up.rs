@@ -12,7 +12,7 @@ use crate::pipeline::jobs::{Job, run_jobs};
 /// An output that differs by more than this, scaled, still depends on its start.
 const TRANSIENT: f64 = 0.01;
 /// The most steps for which a model on its own feedback is watched.
-const PATIENCE: usize = 500;
+pub(crate) const PATIENCE: usize = 500;
 /// The runs from rest, which with the one that they are compared to fill the lanes.
 const PROBES: usize = 7;
 
@@ -53,7 +53,7 @@ impl WarmUp {
         } else {
             span
         };
-        Ok(if free < span {
+        Ok(if free < span || spec.self_starting {
             Self { steps: steps.max(free), taught: false }
         } else {
             Self { steps, taught: true }

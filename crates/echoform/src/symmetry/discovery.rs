@@ -33,7 +33,7 @@ const MIN_STEPS: usize = 100;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Discovery {
-    /// The model that judges. Its symmetry and feedback are not used. Default: `Esn::spec(100)`.
+    /// The model that judges. It is fitted as it stands, with no symmetry or feedback. Default: `Esn::spec(100)`.
     pub spec: EsnSpec,
 }
 
@@ -160,7 +160,7 @@ impl Discovery {
         check_size("the number of target steps (columns)", steps, targets.ncols())?;
         check_length("the series", MIN_STEPS, steps)?;
         let split = 2 * steps / 3;
-        let spec = EsnSpec { symmetry: None, feedback: false, ..self.spec.clone() };
+        let spec = EsnSpec { symmetry: None, feedback: false, ..self.spec.resolved() };
         let model = spec.fit_regressor(inputs.columns(0, split), targets.columns(0, split))?;
 
         let (heard, truth) = (inputs.columns_range(split - split.min(200)..), targets.columns_range(split..));

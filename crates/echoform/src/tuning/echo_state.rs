@@ -1,13 +1,14 @@
 //! Bayesian search over echo state models.
 
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 
-use echoform_bayes::{Optimizer, Space, Trial};
+use echoform_bayes::{Space, Trial};
 use echoform_linalg::{Columns, Signal};
 use echoform_reservoir::WiringCache;
-use rayon::prelude::*;
 
-use super::search::{Progress, Tuned, search};
+use super::evaluation::{Candidate, Search};
+use super::search::{Progress, Tuned};
 use super::space::{self, Job};
 use crate::error::{Result, require};
 use crate::esn::classifier::Classifier;
@@ -15,19 +16,19 @@ use crate::esn::examples::Examples;
 use crate::esn::forecaster::Forecaster;
 use crate::esn::regressor::Regressor;
 use crate::esn::spec::EsnSpec;
-use crate::esn::training_data::checked_pair;
+use crate::esn::training_data::FirstPass;
+use crate::esn::unset::Setting;
+use crate::selection::search::{LEAD, Selection, select};
 use crate::validation::folds;
-use crate::validation::series::HoldOut;
+use crate::validation::series::{HoldOut, Judgement, Validation};
 
-/// Candidates that are proposed together and share rayon's threads. It is fixed, so that the result does not
-/// depend on their number.
-const BATCH: usize = 4;
-
-type Recipes<'a> = Box<dyn Fn(EsnSpec, &Trial) -> Result<EsnSpec> + Sync + 'a>;
+/// Inputs, which a forecaster lacks, and targets.
+type Pairs<'a> = [(Option<Signal<'a>>, Signal<'a>)];
 
 /// A search for the best settings, begun by [`EsnSpec::tune`] and ended by the method named after the model.
 ///
-/// The winner is refitted on all the data. An automatic penalty is no dimension of the search: each candidate
+/// If the recipe [chooses](EsnSpec#structfield.choose), a search of the default space on a series first chooses as a
+/// plain fit does, outside the budget, and goes on from there. The winner is refitted on all the data. An automatic penalty is no dimension of the search: each candidate
 /// gets its best one from the same factorisation.
 ///
 /// ```
@@ -43,29 +44,29 @@ type Recipes<'a> = Box<dyn Fn(EsnSpec, &Trial) -> Result<EsnSpec> + Sync + 'a>;
 #[must_use]
 pub struct EsnTuning<'a> {
     spec: EsnSpec,
-    space: Option<(Space, Recipes<'a>)>,
-    watch: Box<dyn FnMut(Progress) -> ControlFlow<()> + 'a>,
-    budget: usize,
+    search: Search<'a>,
     hold_out: HoldOut,
 }
 
 impl EsnSpec {
     /// Starts a search. Whatever its space does not name stays as it is in this recipe.
     pub fn tune<'a>(&self) -> EsnTuning<'a> {
-        let watch = Box::new(|_| ControlFlow::Continue(()));
-        EsnTuning { spec: self.clone(), space: None, watch, budget: 64, hold_out: HoldOut::default() }
+        let hold_out = HoldOut { horizon: None, share: None, folds: 3, window: 20_000 };
+        EsnTuning { spec: self.clone(), search: Search::default(), hold_out }
     }
 }
 
 impl<'a> EsnTuning<'a> {
     /// The most candidates to try. Default: 64.
-    pub fn budget(self, budget: usize) -> Self {
-        Self { budget, ..self }
+    pub fn budget(mut self, budget: usize) -> Self {
+        self.search.budget = budget;
+        self
     }
 
-    /// How many steps ahead a closed loop is judged, at most a quarter of the series. Default: 100.
+    /// How many steps ahead a closed loop is judged, at most a quarter of the series. Default: 8 of its time
+    /// scales, which is a good period, and at most 200 steps.
     pub fn horizon(mut self, horizon: usize) -> Self {
-        self.hold_out.horizon = horizon;
+        self.hold_out.horizon = Some(horizon);
         self
     }
 
@@ -90,8 +91,26 @@ impl<'a> EsnTuning<'a> {
     }
 
     /// Calls `watch` after each batch of candidates. It can end the search early.
-    pub fn watch(self, watch: impl FnMut(Progress) -> ControlFlow<()> + 'a) -> Self {
-        Self { watch: Box::new(watch), ..self }
+    pub fn watch(mut self, watch: impl FnMut(Progress) -> ControlFlow<()> + 'a) -> Self {
+        self.search.watch = Box::new(watch);
+        self
+    }
+
+    /// Saves the search to this file after each batch, and goes on from it if it exists. The budget counts the
+    /// earlier candidates too. A file from another recipe, space or data is refused.
+    pub fn checkpoint(mut self, path: impl Into<PathBuf>) -> Self {
+        self.search.checkpoint = Some(path.into());
+        self
+    }
+
+    /// Has `evaluate` judge each batch of candidates, for instance on other machines, by the `judge` methods of a
+    /// search with the same recipe, settings and data. A failed candidate is an inner error; an outer one ends the search.
+    pub fn evaluate_with(
+        mut self,
+        evaluate: impl FnMut(&[Candidate]) -> Result<Vec<Result<Judgement>>> + 'a,
+    ) -> Self {
+        self.search.evaluate = Some(Box::new(evaluate));
+        self
     }
 
     /// Searches your own space, whose dimensions are named after settings. A reservoir's settings are those of the
@@ -104,17 +123,23 @@ impl<'a> EsnTuning<'a> {
     /// | `topology` | `random`, `ring`, `delay_line`, `cycle_with_jumps`, `small_world`, `orthogonal` |
     /// | `activation` | `tanh`, `identity`, `relu`, `sigmoid` |
     /// | `pooling` | `last`, `mean`, `both`, or `segments_K` for a number K |
-    pub fn space(self, space: Space) -> Self {
-        Self { space: Some((space, Box::new(space::apply))), ..self }
+    pub fn space(mut self, space: Space) -> Self {
+        self.search.space = Some((space, Box::new(space::apply)));
+        self
     }
 
     /// Searches any space: `recipe` turns this search's recipe and a trial into the candidate.
-    pub fn custom_space(self, space: Space, recipe: impl Fn(EsnSpec, &Trial) -> EsnSpec + Sync + 'a) -> Self {
-        Self { space: Some((space, Box::new(move |spec, trial| Ok(recipe(spec, trial))))), ..self }
+    pub fn custom_space(
+        mut self,
+        space: Space,
+        recipe: impl Fn(EsnSpec, &Trial) -> EsnSpec + Sync + 'a,
+    ) -> Self {
+        self.search.space = Some((space, Box::new(move |spec, trial| Ok(recipe(spec, trial)))));
+        self
     }
 
-    /// The best [`Regressor`]. The loss is the held-out root mean squared error over the targets' scale, or
-    /// with feedback that of a [forecaster](Self::forecaster).
+    /// The best [`Regressor`]. The loss is the held-out root mean squared error over the targets' standard
+    /// deviation, on its own outputs if it has feedback.
     ///
     /// # Errors
     /// As [`EsnSpec::fit_regressor`], or if the series has fewer than 8 steps, a setting of the search is out of
@@ -124,17 +149,42 @@ impl<'a> EsnTuning<'a> {
         inputs: impl Into<Signal<'d>>,
         targets: impl Into<Signal<'d>>,
     ) -> Result<Tuned<Regressor>> {
-        self.for_series(Some(inputs.into()), targets.into())
+        self.for_series(&[(Some(inputs.into()), targets.into())])
+    }
+
+    /// As [`regressor`](Self::regressor), on separate pairs of inputs and targets. The last ones are held out.
+    ///
+    /// # Errors
+    /// As [`regressor`](Self::regressor).
+    pub fn regressor_many<'d, S: Into<Signal<'d>>>(
+        self,
+        pairs: impl IntoIterator<Item = (S, S)>,
+    ) -> Result<Tuned<Regressor>> {
+        self.for_series(&Vec::from_iter(
+            pairs.into_iter().map(|(inputs, targets)| (Some(inputs.into()), targets.into())),
+        ))
     }
 
     /// The best [`Forecaster`], judged in closed loop. The loss is the geometric mean, over the steps of the
     /// horizon, of the held-out error over the series' scale.
     ///
     /// # Errors
-    /// As [`regressor`](Self::regressor).
-    pub fn forecaster<'d>(mut self, series: impl Into<Signal<'d>>) -> Result<Tuned<Forecaster>> {
+    /// As [`regressor`](Self::regressor), or [`NotLearnt`](crate::Error::NotLearnt).
+    pub fn forecaster<'d>(self, series: impl Into<Signal<'d>>) -> Result<Tuned<Forecaster>> {
+        self.forecaster_many([series])
+    }
+
+    /// As [`forecaster`](Self::forecaster), on separate series. The last ones are held out.
+    ///
+    /// # Errors
+    /// As [`forecaster`](Self::forecaster).
+    pub fn forecaster_many<'d>(
+        mut self,
+        series: impl IntoIterator<Item = impl Into<Signal<'d>>>,
+    ) -> Result<Tuned<Forecaster>> {
         self.spec.feedback = true;
-        refit(self.for_series(None, series.into())?, |model| Ok(Forecaster(model)))
+        let pairs = Vec::from_iter(series.into_iter().map(|series| (None, series.into())));
+        self.for_series(&pairs)?.try_map(|model| Ok(Forecaster(model)))
     }
 
     /// The best [`Classifier`], by stratified cross-validation. The loss is a smoothed error rate.
@@ -153,76 +203,88 @@ impl<'a> EsnTuning<'a> {
         self.for_classes(&Examples::new(sequences.into_iter().map(Into::into).collect(), labels)?)
     }
 
-    fn for_series<'d>(self, inputs: Option<Signal<'d>>, targets: Signal<'d>) -> Result<Tuned<Regressor>> {
-        refit(self.series_recipe(inputs, targets)?, |spec| spec.fit_series(&[(inputs, targets)]))
+    /// Judges one candidate of a search on these series, each with its inputs unless it is a forecaster's.
+    ///
+    /// # Errors
+    /// If the data is refused, or the candidate fails.
+    pub fn judge_on_series(
+        &self,
+        pairs: &[(Option<Signal>, Signal)],
+        candidate: &Candidate,
+    ) -> Result<Judgement> {
+        self.validation_on(pairs)?.judge(candidate.spec.clone(), candidate.bar, &WiringCache::new())
     }
 
-    /// The recipe that [`forecaster`](Self::forecaster) would refit.
-    pub(crate) fn forecaster_recipe<'d>(mut self, series: impl Into<Signal<'d>>) -> Result<EsnSpec> {
-        self.spec.feedback = true;
-        Ok(self.series_recipe(None, series.into())?.model)
+    /// Judges one candidate of a search for a [classifier](Self::classifier).
+    ///
+    /// # Errors
+    /// If the data is refused, or the candidate fails.
+    pub fn judge_on_classes<'d>(
+        &self,
+        sequences: impl IntoIterator<Item = impl Into<Signal<'d>>>,
+        labels: &'d [usize],
+        candidate: &Candidate,
+    ) -> Result<Judgement> {
+        let examples = Examples::new(sequences.into_iter().map(Into::into).collect(), labels)?;
+        judge_classifier(&examples, candidate, &WiringCache::new())
     }
 
-    fn series_recipe<'d>(self, inputs: Option<Signal<'d>>, targets: Signal<'d>) -> Result<Tuned<EsnSpec>> {
-        let pair =
-            checked_pair(inputs.map(|inputs| self.spec.admit(inputs)), self.spec.admit(targets), None, 0)?;
-        let validation = self.hold_out.validation(pair.each_ref().map(Columns::view))?;
-        self.run(Job::Series, |spec, cache| validation.judge(spec, cache))
+    fn validation_on(&self, pairs: &Pairs) -> Result<Validation> {
+        let (mut first, spec) = (FirstPass::default(), &self.spec);
+        let check = |&(inputs, targets): &(Option<_>, _)| {
+            first.push(inputs.map(|inputs| spec.admit(inputs)), spec.admit(targets), 0)
+        };
+        let checked = pairs.iter().map(check).collect::<Result<Vec<_>>>()?;
+        let mut validation = self
+            .hold_out
+            .validation(&Vec::from_iter(checked.iter().map(|pair| pair.each_ref().map(Columns::view))))?;
+        validation.untaught = spec.leaves_open(Setting::Feedback);
+        Ok(validation)
+    }
+
+    fn for_series(self, pairs: &Pairs) -> Result<Tuned<Regressor>> {
+        self.spec.validate()?;
+        let (validation, cache) = (self.validation_on(pairs)?, WiringCache::new());
+        let chooses = self.spec.choose && self.search.space.is_none();
+        let effort = if chooses { (self.search.budget / 16).clamp(1, 4) } else { 0 };
+        let plain = select(&self.spec, &validation, &cache, effort)?;
+        let start = plain.best_reservoir.clone().filter(|_| chooses).unwrap_or(self.spec.resolved());
+        let open = [Setting::Noise, Setting::SpectralRadius]
+            .into_iter()
+            .filter(|&one| chooses && self.spec.leaves_open(one));
+        let bar = chooses.then(|| plain.best.bar(plain.linear_loss));
+        let judge = |candidate: &Candidate| validation.judge(candidate.spec.clone(), candidate.bar, &cache);
+        let mut tuned = self.search.run(&start, Job::Series, &Vec::from_iter(open), bar, judge)?;
+
+        // The best of many candidates is partly luck.
+        if chooses && tuned.model.merit >= LEAD * plain.best.merit {
+            tuned.model = plain.best.clone();
+        }
+        tuned.loss = tuned.model.loss;
+        let candidates = tuned.evaluations + if chooses { plain.candidates } else { 0 };
+        tuned.try_map(|best| {
+            let model = best.spec.fit_series(pairs)?;
+            Selection { best, candidates, ..plain }.finish(&validation, chooses, model)
+        })
+    }
+
+    /// The recipe that [`forecaster`](Self::forecaster) would refit, if it chose nothing first.
+    pub(crate) fn forecaster_recipe<'d>(self, series: impl Into<Signal<'d>>) -> Result<EsnSpec> {
+        let (validation, cache) = (self.validation_on(&[(None, series.into())])?, WiringCache::new());
+        let judge = |candidate: &Candidate| validation.judge(candidate.spec.clone(), None, &cache);
+        Ok(self.search.run(&self.spec.feedback(true).resolved(), Job::Series, &[], None, judge)?.model.spec)
     }
 
     fn for_classes(self, examples: &Examples) -> Result<Tuned<Classifier>> {
-        require(
-            examples.labels.len() >= 2,
-            "the number of sequences",
-            examples.labels.len() as f64,
-            "at least 2",
-        )?;
-        let best = self.run(Job::Classes { examples: examples.labels.len() }, |spec, cache| {
-            folds::judge(examples, spec, cache)
-        })?;
-        refit(best, |spec| Classifier::fit(examples, &spec))
-    }
-
-    /// `judge` returns the candidate's recipe, with anything that it chose, and its loss.
-    fn run(
-        self,
-        job: Job,
-        judge: impl Fn(EsnSpec, &WiringCache) -> Result<(EsnSpec, f64)> + Sync,
-    ) -> Result<Tuned<EsnSpec>> {
-        let Self { spec, space, watch, budget, .. } = self;
-        spec.validate()?;
-        let ((optimizer, starts), recipe): (_, Recipes) = match space {
-            Some((space, recipe)) => ((Optimizer::new(space), 0), recipe),
-            None => (space::default_search(&spec, job)?, Box::new(space::apply)),
-        };
-        let (cache, mut best_start) = (WiringCache::new(), None::<Tuned<EsnSpec>>);
-        let evaluate = |trials: &[Trial]| {
-            // A recipe that is out of range is a fault in the space, not a poor candidate.
-            let valid = |trial| recipe(spec.clone(), trial).and_then(|spec| spec.validate().map(|()| spec));
-            let specs = trials.iter().map(valid).collect::<Result<Vec<_>>>()?;
-            let outcomes: Vec<_> = specs.into_par_iter().map(|spec| judge(spec, &cache)).collect();
-            for (trial, outcome) in trials.iter().zip(&outcomes).filter(|(trial, _)| trial.id() < starts) {
-                if let &Ok((ref spec, loss)) = outcome
-                    && best_start.as_ref().is_none_or(|best| loss < best.loss)
-                {
-                    best_start =
-                        Some(Tuned { model: spec.clone(), loss, trial: trial.clone(), evaluations: 0 });
-                }
-            }
-            Ok(outcomes)
-        };
-        let best = search(optimizer.seed(spec.seed), budget, BATCH, evaluate, watch)?;
-        // The best of many candidates is partly luck, so it must beat the plain ones by a standard error.
-        Ok(match best_start {
-            Some(start) if start.loss <= best.loss + job.standard_error(best.loss) => {
-                Tuned { evaluations: best.evaluations, ..start }
-            }
-            _ => best,
-        })
+        let (count, cache) = (examples.labels.len(), WiringCache::new());
+        require(count >= 2, "the number of sequences", count as f64, "at least 2")?;
+        let judge = |candidate: &Candidate| judge_classifier(examples, candidate, &cache);
+        let tuned =
+            self.search.run(&self.spec.resolved(), Job::Classes { examples: count }, &[], None, judge)?;
+        tuned.try_map(|best| Classifier::fit(examples, &best.spec))
     }
 }
 
-fn refit<A, B>(tuned: Tuned<A>, fit: impl FnOnce(A) -> Result<B>) -> Result<Tuned<B>> {
-    let Tuned { model, loss, trial, evaluations } = tuned;
-    Ok(Tuned { model: fit(model)?, loss, trial, evaluations })
+fn judge_classifier(examples: &Examples, candidate: &Candidate, cache: &WiringCache) -> Result<Judgement> {
+    folds::judge(examples, candidate.spec.clone(), cache).map(|(spec, loss)| Judgement::new(spec, loss))
 }

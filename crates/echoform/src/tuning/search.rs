@@ -1,6 +1,7 @@
 //! The tuning loop that every kind of model shares.
 
 use std::ops::ControlFlow;
+use std::path::Path;
 
 use echoform_bayes::{Optimizer, Trial};
 
@@ -18,6 +19,13 @@ pub struct Tuned<M> {
     pub trial: Trial,
     /// How many candidates were tried.
     pub evaluations: usize,
+}
+
+impl<M> Tuned<M> {
+    pub(crate) fn try_map<N>(self, change: impl FnOnce(M) -> Result<N>) -> Result<Tuned<N>> {
+        let Self { model, loss, trial, evaluations } = self;
+        Ok(Tuned { model: change(model)?, loss, trial, evaluations })
+    }
 }
 
 /// Where a search stands after a batch.
@@ -40,14 +48,27 @@ pub struct Progress {
 /// # Errors
 /// That of `evaluate`; if `budget` or `batch` is 0; or, if every candidate fails, the first one's error.
 pub(crate) fn search<M>(
-    mut optimizer: Optimizer,
+    optimizer: Optimizer,
     budget: usize,
     batch: usize,
+    evaluate: impl FnMut(&[Trial]) -> Result<Vec<Result<(M, f64)>>>,
+    watch: impl FnMut(Progress) -> ControlFlow<()>,
+) -> Result<Tuned<M>> {
+    search_from(optimizer, None, None, [budget, batch], evaluate, watch)
+}
+
+/// As [`search`], for an optimizer that has `best` among its trials so far. It is saved to any `checkpoint` after
+/// each batch.
+pub(crate) fn search_from<M>(
+    mut optimizer: Optimizer,
+    mut best: Option<Tuned<M>>,
+    checkpoint: Option<&Path>,
+    [budget, batch]: [usize; 2],
     mut evaluate: impl FnMut(&[Trial]) -> Result<Vec<Result<(M, f64)>>>,
     mut watch: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<Tuned<M>> {
     require(budget > 0, "budget", 0.0, "at least 1")?;
-    let (mut best, mut first_failure): (Option<Tuned<M>>, Option<Error>) = (None, None);
+    let mut first_failure: Option<Error> = None;
     while optimizer.evaluations() < budget {
         let trials = match optimizer.ask_batch(batch.min(budget - optimizer.evaluations())) {
             Err(echoform_bayes::Error::Exhausted { .. }) => break,
@@ -67,6 +88,7 @@ pub(crate) fn search<M>(
                 }
             }
         }
+        checkpoint.map_or(Ok(()), |path| optimizer.save(path))?;
         let best_loss = best.as_ref().map(|best| best.loss);
         if watch(Progress { evaluations: optimizer.evaluations(), budget, best_loss }).is_break() {
             break;

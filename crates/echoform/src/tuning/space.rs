@@ -9,6 +9,7 @@ use echoform_reservoir::{Activation, Bias, Topology};
 use super::layers::keep_differences;
 use crate::error::{Error, Result};
 use crate::esn::spec::EsnSpec;
+use crate::esn::unset::Setting;
 use crate::validation::folds::standard_error;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +42,8 @@ const REGIMES: [(f64, f64, f64, f64, &str); 3] = [
 ];
 
 /// A search over the settings that `spec` has, and how many of its first trials have their own values.
-pub(super) fn default_search(spec: &EsnSpec, job: Job) -> Result<(Optimizer, usize)> {
+/// The noise joins it if that is `open`.
+pub(super) fn default_search(spec: &EsnSpec, job: Job, open: &[Setting]) -> Result<(Optimizer, usize)> {
     let (mut space, mut start) = (Space::new(), Vec::<(&str, Value)>::new());
     let mut real = |name, log: bool, range: RangeInclusive<f64>, own: f64| {
         start.push((name, own.clamp(*range.start(), *range.end()).into()));
@@ -50,7 +52,12 @@ pub(super) fn default_search(spec: &EsnSpec, job: Job) -> Result<(Optimizer, usi
     let first = spec.random_layers().next();
     if let Some(layer) = first {
         let (Bias::Random(bias) | Bias::Constant(bias)) = layer.bias;
-        real("spectral_radius", false, 0.01..=1.4, layer.spectral_radius)?;
+        real(
+            "spectral_radius",
+            false,
+            if open.is_empty() { 0.01 } else { 0.0 }..=1.4,
+            layer.spectral_radius,
+        )?;
         real("leak", true, 0.02..=1.0, layer.leak)?;
         // Weak input makes the nodes nearly linear, which a mean over time would cancel.
         real("input_scale", true, if job == Job::Series { 0.0003 } else { 0.1 }..=3.0, layer.input_scale)?;
@@ -68,6 +75,9 @@ pub(super) fn default_search(spec: &EsnSpec, job: Job) -> Result<(Optimizer, usi
         }
     } else {
         real("squared_fraction", false, 0.0..=1.0, spec.squared_fraction)?;
+        if spec.feedback && open.contains(&Setting::Noise) {
+            real("noise", true, 1e-12..=0.1, spec.noise)?;
+        }
     }
     // Any other topology was asked for, and stays.
     if let Some(layer) = first
@@ -87,10 +97,16 @@ pub(super) fn default_search(spec: &EsnSpec, job: Job) -> Result<(Optimizer, usi
     let (mut optimizer, count) = (Optimizer::new(space), starts.len());
     if job == Job::Series && first.is_some() {
         starts.extend(REGIMES.map(|(radius, leak, input_scale, bias_scale, topology)| {
-            let numbers = [radius, leak, input_scale, bias_scale, 0.5].map(Value::from);
-            // In the order of the space, which may have no topology.
-            let names = starts[0].iter().map(|(name, _)| *name);
-            names.zip(numbers.into_iter().chain([topology.into()])).collect()
+            let value = |name, own: &Value| match name {
+                "spectral_radius" => radius.into(),
+                "leak" => leak.into(),
+                "input_scale" => input_scale.into(),
+                "bias_scale" => bias_scale.into(),
+                "squared_fraction" => 0.5.into(),
+                "topology" => topology.into(),
+                _ => own.clone(),
+            };
+            starts[0].iter().map(|(name, own)| (*name, value(*name, own))).collect()
         }));
     }
     starts.into_iter().try_for_each(|start| optimizer.enqueue(start))?;

@@ -96,7 +96,7 @@ fn a_truncated_edited_or_newer_file_gets_a_clear_error() {
 fn a_failed_save_leaves_the_old_file_whole() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.json");
-    let [old, new] = [5, 6].map(|nodes| Esn::spec(nodes).fit_forecaster(&waves(100)).unwrap());
+    let [old, new] = [5, 6].map(|nodes| Esn::spec(nodes).choose(false).fit_forecaster(&waves(100)).unwrap());
     old.save(&path).unwrap();
     assert!(new.save_with_state(&path, &old.state()).is_err());
     assert!(new.save(path.join("below_a_file.json")).is_err());

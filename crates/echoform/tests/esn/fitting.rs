@@ -58,7 +58,7 @@ fn collinear_states_at_a_tiny_penalty_predict_as_an_svd_solve_does() {
 fn the_solvers_agree_at_a_safe_penalty() {
     let (inputs, targets) = product_task(500);
     let fit = |solver| {
-        Esn::spec(40).readout(Ridge::fixed(0.1).solver(solver)).fit_regressor(&inputs, &targets).unwrap()
+        Esn::spec(40).choose(false).readout(Ridge::fixed(0.1).solver(solver)).fit_regressor(&inputs, &targets).unwrap()
     };
     assert_eq!(fit(Solver::Auto).readout(), fit(Solver::Cholesky).readout());
     assert!(
@@ -118,7 +118,7 @@ fn with_no_bias_shift_or_intercept_the_model_is_exactly_odd() {
 #[test]
 fn the_warm_up_covers_the_transient() {
     let (inputs, targets) = product_task(2500);
-    let model = Esn::spec(80).leak(0.5).fit_regressor(&inputs, &targets).unwrap();
+    let model = Esn::spec(80).choose(false).leak(0.5).fit_regressor(&inputs, &targets).unwrap();
     let late = model.predict(inputs.columns(1000, 500)).unwrap();
     let differences = late - model.predict(&inputs).unwrap().columns(1000, 500);
     assert!((2..100).contains(&model.warm_up()), "{}", model.warm_up());

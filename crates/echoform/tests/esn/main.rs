@@ -1,5 +1,6 @@
 //! Echo state models, through their public calls.
 
+mod choosing;
 mod classifying;
 mod files;
 mod fitting;
@@ -55,8 +56,9 @@ fn periods(count: usize, seed: u64) -> (Vec<DMatrix<f64>>, Vec<usize>) {
 fn recipes() -> Vec<EsnSpec> {
     let second = ReservoirSpec::new(13).topology(Topology::Ring).activation(Activation::Sigmoid).substeps(2);
     vec![
-        Esn::spec(37).seed(3),
+        Esn::spec(37).seed(3).choose(false),
         Esn::spec(20)
+            .choose(false)
             .leak(0.6)
             .stack(second)
             .squared_fraction(0.4)
@@ -64,6 +66,7 @@ fn recipes() -> Vec<EsnSpec> {
             .noise(1e-3)
             .penalty(1e-4),
         Esn::spec(9)
+            .choose(false)
             .activation(Activation::Relu)
             .delays(Delays { taps: 3, stride: 2, degree: 2 })
             .penalty(1e-3),

@@ -12,7 +12,7 @@ pub fn learner(spec: EsnSpec, rls: Rls) -> Learner {
 #[test]
 fn with_no_forgetting_it_ends_where_ridge_regression_does() {
     let (inputs, targets) = product_task(600);
-    let spec = Esn::spec(40).scale(Scale::Raw).washout(30).penalty(1e-8);
+    let spec = Esn::spec(40).choose(false).scale(Scale::Raw).washout(30).penalty(1e-8);
     let mut online = learner(spec.clone(), Rls::default().penalty(1e-8));
     online.learn_series(&inputs, &targets).unwrap();
     let whole = spec.fit_regressor(&inputs, &targets).unwrap().predict(&inputs).unwrap();

@@ -58,7 +58,7 @@ fn data_of_the_wrong_shape_is_refused() {
     assert!(message(model.forecast(&series, usize::MAX)).contains("the result's size"));
     assert!(message(model.backtest(&series, [90, 80], 5)).starts_with("an origin is 80"));
     assert_eq!(model.forecast(&series, 0).unwrap().shape(), (2, 0));
-    let mut foreign = Esn::spec(11).fit_forecaster(&series).unwrap().state();
+    let mut foreign = Esn::spec(11).choose(false).fit_forecaster(&series).unwrap().state();
     assert!(message(model.step(&mut foreign, &[0.0; 2])).contains("another model"));
 
     assert!(message(spec.fit_classifier(&sequences, &labels[1..])).contains("number of labels"));

@@ -35,7 +35,7 @@ fn unsigned(action: &Action) -> Action {
 }
 
 fn spec(seed: u64) -> EsnSpec {
-    let spec = Esn::spec(11).seed(seed).squared_fraction(0.3).divergence(1e6);
+    let spec = Esn::spec(11).choose(false).seed(seed).squared_fraction(0.3).divergence(1e6);
     match seed % 3 {
         0 => spec,
         1 => spec.stack(ReservoirSpec::new(5)).penalty(1e-3),
@@ -121,7 +121,7 @@ fn the_tied_weights_minimise_the_squared_error() {
     for (seed, actions) in (90..110).filter_map(|seed| Some((seed, generators(seed)?))) {
         let (channels, group) = (actions[0].channels(), Symmetry::of_series(actions).unwrap());
         let (inputs, targets) = (noise(channels, 200, 1), noise(channels, 200, 2));
-        let spec = Esn::spec(4).input_scale(1.0).seed(seed).washout(0).penalty(1e-13).symmetry(group.clone());
+        let spec = Esn::spec(4).choose(false).input_scale(1.0).seed(seed).washout(0).penalty(1e-13).symmetry(group.clone());
         let model = spec.fit_regressor(&inputs, &targets).unwrap();
         let (errors, features) =
             (model.predict(&inputs).unwrap() - &targets, model.esn().transform(&inputs).unwrap());

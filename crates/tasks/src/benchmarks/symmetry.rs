@@ -31,7 +31,7 @@ impl Variant {
     /// This variant, tuned on `budget` candidates. The biased ones search the default space, and the others
     /// its spectral radius, leak and input scale.
     pub fn method(self, nodes: usize, symmetry: &Symmetry, budget: usize) -> Method {
-        let spec = Esn::spec(nodes);
+        let spec = Esn::spec(nodes).choose(false);
         let squared_fraction = match self {
             Self::Plain => return Method::tuned(spec, budget),
             Self::Equivariant => return Method::tuned(spec.symmetry(symmetry.clone()), budget),
