@@ -142,7 +142,8 @@ impl<'a> Candidates<'a> {
         spec.self_starting |= feedback && !spec.feedback;
         spec.feedback = feedback;
         // With no bias and no centring, the user wants a model that is odd. Even features would break that.
-        let odd = spec.scale != Scale::Standard && spec.random_layers().all(|layer| layer.bias == Bias::Constant(0.0));
+        let odd = spec.scale != Scale::Standard
+            && spec.random_layers().all(|layer| layer.bias == Bias::Constant(0.0));
         let degree = if odd { 1 } else { degree };
         if open(Setting::Delays) {
             spec.delays = Delays { taps, stride: 1, degree };

@@ -58,7 +58,11 @@ fn collinear_states_at_a_tiny_penalty_predict_as_an_svd_solve_does() {
 fn the_solvers_agree_at_a_safe_penalty() {
     let (inputs, targets) = product_task(500);
     let fit = |solver| {
-        Esn::spec(40).choose(false).readout(Ridge::fixed(0.1).solver(solver)).fit_regressor(&inputs, &targets).unwrap()
+        Esn::spec(40)
+            .choose(false)
+            .readout(Ridge::fixed(0.1).solver(solver))
+            .fit_regressor(&inputs, &targets)
+            .unwrap()
     };
     assert_eq!(fit(Solver::Auto).readout(), fit(Solver::Cholesky).readout());
     assert!(

@@ -12,7 +12,8 @@ use crate::{message, periods, product_task, waves};
 #[test]
 fn tuning_beats_the_defaults_on_unseen_data_and_its_recipe_refits_the_model() {
     let (inputs, targets) = product_task(900);
-    let (spec, known, wanted) = (Esn::spec(40).choose(false), inputs.columns(0, 600), targets.columns(0, 600));
+    let (spec, known, wanted) =
+        (Esn::spec(40).choose(false), inputs.columns(0, 600), targets.columns(0, 600));
     let tuned = spec.tune().budget(32).regressor(known, wanted).unwrap();
     let error = |model: &echoform::Regressor| {
         rmse(model.predict(&inputs).unwrap().columns(600, 300), targets.columns(600, 300)).unwrap()

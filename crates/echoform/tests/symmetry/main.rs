@@ -121,7 +121,13 @@ fn the_tied_weights_minimise_the_squared_error() {
     for (seed, actions) in (90..110).filter_map(|seed| Some((seed, generators(seed)?))) {
         let (channels, group) = (actions[0].channels(), Symmetry::of_series(actions).unwrap());
         let (inputs, targets) = (noise(channels, 200, 1), noise(channels, 200, 2));
-        let spec = Esn::spec(4).choose(false).input_scale(1.0).seed(seed).washout(0).penalty(1e-13).symmetry(group.clone());
+        let spec = Esn::spec(4)
+            .choose(false)
+            .input_scale(1.0)
+            .seed(seed)
+            .washout(0)
+            .penalty(1e-13)
+            .symmetry(group.clone());
         let model = spec.fit_regressor(&inputs, &targets).unwrap();
         let (errors, features) =
             (model.predict(&inputs).unwrap() - &targets, model.esn().transform(&inputs).unwrap());
