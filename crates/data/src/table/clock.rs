@@ -84,12 +84,14 @@ impl Clock {
     }
 
     /// For labels that are no times, but whose numbers run one way.
-    fn ordinal(labels: &[&str], cyclic: bool) -> Option<Self> {
+    pub(super) fn ordinal(labels: &[&str], cyclic: bool) -> Option<Self> {
         let mut labels = labels.to_vec();
         if cyclic {
             labels.dedup();
         }
-        let (clock, moments) = Self::reading(Style::Ordinal, &labels);
+        let [first, last] =
+            [false, true].map(|largest_last| Self::reading(Style::Ordinal { largest_last }, &labels));
+        let (clock, moments) = if last.0.order > first.0.order && !cyclic { last } else { first };
         let ordered = clock.order >= if cyclic { 0.7 } else { 1.0 } && 2 * moments.len() > labels.len();
         (ordered || labels.len() < 2 || cyclic && moments.len() == labels.len()).then_some(Self {
             cadence: None,

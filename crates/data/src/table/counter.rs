@@ -38,13 +38,10 @@ pub(super) enum Count {
 impl Count {
     /// By the first word, as in `time (s)`, or a last one as in `sample time`.
     pub fn of(layout: &Layout, column: usize) -> Self {
-        let name = &layout.names[column];
-        let mut words = name.split([' ', '_', '(', '[', ':', '.', '/']).filter(|word| !word.is_empty());
-        let first = words.next().filter(|first| first.len() > 2 || !name.contains('_') || *first == "t");
+        let (words, joined) = (layout.words(column), layout.names[column].contains('_'));
+        let first = words.first().filter(|first| first.len() > 2 || !joined || **first == "t");
         let has = |list| first.is_some_and(|first| is_among(first, list));
-        if has(&TIME_WORDS)
-            || words.next_back().is_some_and(|last| is_among(last, &["time", "timestamp", "date"]))
-        {
+        if has(&TIME_WORDS) || layout.ends_in(column, &["time", "timestamp", "date"]) {
             Self::Time
         } else if has(&CYCLE_WORDS) {
             Self::Cycle
@@ -97,7 +94,8 @@ pub(super) fn are_stamps(values: &[f64]) -> bool {
         && (last / first - 1.0).abs() < 0.1
 }
 
-/// Whether the cells look like times under any name: years in order, Unix times, or dates in an unknown form.
+/// Whether the cells look like times under any name: years in order, dates as numbers, Unix times, or dates
+/// in an unknown form.
 pub(super) fn looks_timed(layout: &Layout, body: &[Record], column: usize) -> bool {
     if layout.kinds[column] == Kind::Text {
         return cells(body, column).into_iter().all(has_year);
@@ -108,7 +106,23 @@ pub(super) fn looks_timed(layout: &Layout, body: &[Record], column: usize) -> bo
     let years = values.len() > 1
         && values.iter().all(is_year)
         && even_step(differences(&values)).is_some_and(|step| step.abs() == 1.0);
-    years && !goes_round(body, column) || are_stamps(&values) && is_counter(layout, body, column)
+    let is_packed =
+        |clock: Clock| clock.style.is_calendar() && clock.regularity >= 0.75 && clock.order >= 0.95;
+    years && !goes_round(body, column)
+        || are_stamps(&values) && is_counter(layout, body, column)
+        || values.len() > 2
+            && values.iter().all(|value| value.fract() == 0.0 && *value > 1e4)
+            && Clock::find(&cells(body, column), None).is_some_and(is_packed)
+}
+
+/// Whether whole numbers all but never turn back, as in serial numbers and uptimes, however uneven their steps.
+pub(super) fn only_grows(body: &[Record], column: usize) -> bool {
+    let grows = |rows: usize| {
+        let mut values = numbers(body.iter().take(rows), column);
+        values.dedup();
+        values.len() >= 16 && are_whole(&values) && order(&values) >= 0.99
+    };
+    grows(ROWS) && grows(usize::MAX)
 }
 
 /// Whether a column is a counter or a timestamp: it only ever moves one way, and evenly or under such a name.
@@ -146,5 +160,6 @@ pub(super) fn tells_time(layout: &Layout, body: &[Record], column: usize) -> boo
     values.sort_by(f64::total_cmp);
     values.dedup();
     clock.style.is_calendar()
+        || values.len() > 1 && !goes_round(body, column) && count == Count::Cycle
         || values.len() > 3 && (ordered || values.len() == rows && even_step(differences(&values)).is_some())
 }

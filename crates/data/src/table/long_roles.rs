@@ -167,7 +167,8 @@ impl LongForm {
             return layout.columns(names);
         }
         let Some(id) = named(layout, &IDS).find(|&column| Some(column) != label) else {
-            let divided = || divider(layout, body, named(layout, &CHANNELS).next().as_slice()).is_some();
+            let divided =
+                || divider(layout, body, named(layout, &CHANNELS).next().as_slice(), false).is_some();
             return match self.unlabelled && !divided() {
                 true => Ok(Vec::new()),
                 false => Err(layout.absent("id").or_set(

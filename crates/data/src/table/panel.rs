@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::cell::{Kind, is_among};
+use super::cell::{Kind, is_among, number};
 use super::counter::{ROWS, are_whole, numbers};
 use super::layout::Layout;
 use super::records::Record;
-use super::stamp::{YEARS, name_number};
+use super::stamp::{YEARS, has_year, name_number};
 use super::{mostly, share};
 use crate::Error;
 
@@ -15,12 +15,15 @@ const CANDIDATES: usize = 12;
 /// Fewer values in a row are no series.
 pub(super) const SHORTEST: usize = 8;
 
-/// The last words of names under which numbers are identifiers.
+/// The last words of the names of things that each have a series of their own.
 #[rustfmt::skip]
-const ENTITIES: [&str; 16] = [
-    "id", "series", "store", "shop", "item", "sku", "product", "site", "station", "unit", "machine", "device", "subject",
-    "patient", "trial", "run",
+const ENTITIES: [&str; 27] = [
+    "series", "unique", "store", "shop", "branch", "item", "sku", "site", "station", "machine", "device", "sensor", "probe",
+    "meter", "subject", "patient", "customer", "ticker", "symbol", "country", "region", "city", "location", "host",
+    "metric", "variable", "engine",
 ];
+/// These may also name the stretches of one series.
+const STRETCHES: [&str; 8] = ["id", "product", "unit", "trial", "run", "experiment", "episode", "trajectory"];
 
 /// The number of different rows, if only these columns are looked at.
 pub(super) fn distinct(body: &[Record], columns: &[usize]) -> usize {
@@ -63,22 +66,57 @@ pub(super) fn identifiers(layout: &Layout, body: &[Record], known: &[usize]) -> 
     if by_chance { Vec::new() } else { key }
 }
 
-/// Where no time shows it: the first column of names that divides the rows into blocks, or takes turns.
-pub(super) fn divider(layout: &Layout, body: &[Record], taken: &[usize]) -> Option<usize> {
-    let is_names = |&column: &usize| layout.kinds[column] == Kind::Text || is_id(layout, column);
+/// The first column that divides rows whose times, if they are `timed`, do not repeat.
+///
+/// Any names do that stand in blocks or take turns. Beside times those are mostly a status or a shift, so there they
+/// must be called like an entity, or the measurements must jump from each block to the next.
+pub(super) fn divider(layout: &Layout, body: &[Record], taken: &[usize], timed: bool) -> Option<usize> {
+    let is_text = |column: usize| layout.kinds[column] == Kind::Text;
+    let is_names = |&column: &usize| is_text(column) || is_id(layout, column);
     (0..layout.width).filter(|column| is_names(column) && !taken.contains(column)).find(|&column| {
         let (cells, count) =
             (Vec::from_iter(body.iter().map(|row| row.cell(column))), distinct(body, &[column]));
         let takes_turns = cells.iter().zip(&cells[count..]).all(|(one, other)| one == other);
-        count > 1
-            && 3 * count <= body.len()
-            && !cells.contains(&"")
-            && (takes_turns || is_in_blocks(body, column))
+        let divides = || match (is_entity(layout, column), is_text(column)) {
+            (true, true) => true,
+            (true, false) => is_in_blocks(body, column) || takes_turns,
+            _ if timed => is_text(column) && is_in_blocks(body, column) && jumps(layout, body, column),
+            _ => is_in_blocks(body, column) || takes_turns,
+        };
+        let is_code = || is_text(column) || are_whole(&numbers(body, column));
+        count > 1 && 3 * count <= body.len() && !cells.contains(&"") && is_code() && divides()
     })
 }
 
-fn is_id(layout: &Layout, column: usize) -> bool {
-    layout.names[column].rsplit(['_', ' ']).next().is_some_and(|last| is_among(last, &ENTITIES))
+/// Whether most columns of numbers change twice as much wherever this column does as they ever do elsewhere.
+fn jumps(layout: &Layout, body: &[Record], names: usize) -> bool {
+    let verdicts =
+        (0..layout.width).filter(|&column| layout.kinds[column] == Kind::Number).filter_map(|column| {
+            let (mut within, mut between) = (Vec::new(), f64::INFINITY);
+            for pair in body.windows(2) {
+                let change = number(pair[0].cell(column)).zip(number(pair[1].cell(column)));
+                match change.map(|(one, next)| (next - one).abs()) {
+                    Some(change) if pair[0].cell(names) != pair[1].cell(names) => {
+                        between = between.min(change)
+                    }
+                    change => within.extend(change),
+                }
+            }
+            let varies = within.iter().any(|&change| change != within[0]) && between.is_finite();
+            varies.then(|| within.iter().all(|change| 2.0 * change < between))
+        });
+    mostly(verdicts, |jumps| jumps)
+}
+
+/// As `store`, `store_id` and `StoreName` are.
+fn is_entity(layout: &Layout, column: usize) -> bool {
+    let mut words = layout.words(column).into_iter();
+    let last = words.rfind(|word| !is_among(word, &["id", "name", "code", "no", "nbr", "number"]));
+    last.is_some_and(|last| is_among(last, &ENTITIES))
+}
+
+pub(super) fn is_id(layout: &Layout, column: usize) -> bool {
+    is_entity(layout, column) || layout.ends_in(column, &STRETCHES)
 }
 
 /// Whether the rows of each value stand together.
@@ -98,12 +136,21 @@ pub(super) fn several_series(layout: &Layout, row: &Record, columns: &[usize]) -
     )
 }
 
-/// The refusal of a table with no times down its rows, if they seem to run across its columns.
-pub(super) fn series_in_rows(layout: &Layout, body: &[Record], labelled: bool) -> Option<Error> {
-    let columns: Vec<_> = (0..layout.width).filter(|&column| layout.kinds[column] == Kind::Number).collect();
+/// The refusal of a table with no times down its rows, if they seem to run across its columns. If something has
+/// `counted` the rows, only dates in the header show that.
+pub(super) fn series_in_rows(
+    layout: &Layout,
+    body: &[Record],
+    labelled: bool,
+    counted: bool,
+) -> Option<Error> {
+    let columns: Vec<_> = (0..layout.width)
+        .filter(|&column| layout.kinds[column] == Kind::Number && !is_id(layout, column))
+        .collect();
     let names = || columns.iter().map(|&column| layout.names[column].as_str());
     let is_date = |name: &str| {
         Kind::of(name) == Kind::Time
+            || has_year(name)
             || name_number(name).is_some()
             || name.parse().is_ok_and(|year| YEARS.contains(&year))
     };
@@ -112,7 +159,7 @@ pub(super) fn series_in_rows(layout: &Layout, body: &[Record], labelled: bool) -
     let numbered = columns.len() >= SHORTEST
         && share(names(), |name| name.contains(|letter: char| letter.is_ascii_digit())) > 0.8;
     let named_rows = labelled && mostly(body, |row| !row.cell(0).is_empty());
-    (dated || numbered && (named_rows || columns.len() > body.len())).then(|| {
+    (dated || numbered && !counted && (named_rows || columns.len() > body.len())).then(|| {
         let [first, last] =
             [columns[0], columns[columns.len() - 1]].map(|column| crate::quote(&layout.names[column]));
         Error::new(format!("the series lie in rows, with their steps in the columns {first} to {last}"))

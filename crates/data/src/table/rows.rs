@@ -8,7 +8,7 @@ use super::header::no_data;
 use super::layout::Layout;
 use super::number::Numbers;
 use super::records::{self, LONGEST, Record, Records, Text};
-use super::{Options, delimiter};
+use super::{Options, delimiter, mostly};
 use crate::{Error, Result, quote};
 
 /// The layout is worked out from at most this much of the text.
@@ -88,9 +88,10 @@ pub(super) struct Rows<'a> {
     /// The first of the rows that can only stand below the data, and their number.
     footer: Option<(Record, usize)>,
     remarks: Option<(Record, usize)>,
-    last_line: Option<usize>,
-    /// The first empty line between the values of a lone column.
-    hole: Option<usize>,
+    /// Whether an empty line is an empty cell, as in a lone column that is not double-spaced.
+    lone: bool,
+    /// The next line of such a column, once it has begun.
+    due: Option<usize>,
     /// The columns and values of [`Options::only`].
     only: Vec<(usize, String)>,
     /// Rows that were read ahead.
@@ -122,18 +123,11 @@ impl<'a> Rows<'a> {
         };
         let records = Records::new(Cursor::new(start).chain(text), sample.delimiter);
         let notes = std::mem::take(&mut sample.notes);
-        let (only, ahead) = Default::default();
-        let mut rows = Self {
-            sample,
-            notes,
-            records,
-            footer: None,
-            remarks: None,
-            last_line: None,
-            hole: None,
-            only,
-            ahead,
-        };
+        let spaced =
+            sample.body.len() > 2 && mostly(sample.body.windows(2), |pair| pair[1].line > pair[0].line + 1);
+        let lone = sample.layout.width == 1 && !live && !spaced && options.only.is_empty();
+        let (footer, remarks, due, only, ahead) = Default::default();
+        let mut rows = Self { sample, notes, records, footer, remarks, lone, due, only, ahead };
         if !options.only.is_empty() {
             rows.restrict(&options.only, if live { 1 } else { SAMPLE_ROWS })?;
         }
@@ -178,8 +172,20 @@ impl<'a> Rows<'a> {
     pub fn read(&mut self, row: &mut Record) -> Result<bool> {
         if let Some(next) = self.ahead.pop_front() {
             *row = next;
-            return Ok(true);
+        } else if !self.read_filled(row)? {
+            return Ok(false);
         }
+        if self.lone {
+            let line = self.due.unwrap_or(row.line);
+            if line < row.line {
+                self.ahead.push_front(std::mem::take(row));
+            }
+            (row.line, self.due) = (line, Some(line + 1 + row.breaks));
+        }
+        Ok(true)
+    }
+
+    fn read_filled(&mut self, row: &mut Record) -> Result<bool> {
         let Sample { layout, delimiter, top, .. } = &self.sample;
         while self.records.read(row)? {
             let width = row.width();
@@ -197,6 +203,7 @@ impl<'a> Rows<'a> {
             if row.is_remark() || is_footer(row, layout) {
                 let aside = if row.is_remark() { &mut self.remarks } else { &mut self.footer };
                 aside.get_or_insert_with(|| (row.clone(), 0)).1 += 1;
+                self.due = None;
                 continue;
             }
             if let Some((footer, _)) = &self.footer {
@@ -216,11 +223,6 @@ impl<'a> Rows<'a> {
             if self.only.iter().any(|(column, value)| plain(row.cell(*column)) != value) {
                 continue;
             }
-            if let Some(last) =
-                self.last_line.replace(row.line).filter(|last| layout.width == 1 && row.line > last + 1)
-            {
-                self.hole.get_or_insert(last + 1);
-            }
             return Ok(true);
         }
         let asides = [(self.remarks.take(), "as a comment"), (self.footer.take(), "below the data")];
@@ -229,9 +231,6 @@ impl<'a> Rows<'a> {
                 .iter()
                 .filter_map(|(rows, place)| rows.as_ref().map(|(row, count)| skipped(row, *count, place))),
         );
-        let hole =
-            |line| format!("skipped empty lines from line {line} on; write NA where a value is missing");
-        self.notes.extend(self.hole.take().map(hole));
         Ok(false)
     }
 

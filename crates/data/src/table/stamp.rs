@@ -17,7 +17,7 @@ const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 
 /// `%q` is the quarter. The empty pattern is for a time of day alone.
 #[rustfmt::skip]
-const DATES: [&str; 61] = [
+const DATES: [&str; 72] = [
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y年%m月%d日",
     "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y",
     "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y",
@@ -25,7 +25,9 @@ const DATES: [&str; 61] = [
     "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%b %y", "%Y %b", "%Y %B", "%Y-%b",
     "%Y Q%q", "%YQ%q", "%Y-Q%q", "%Y/Q%q", "Q%q %Y", "Q%q-%Y", "Q%q/%Y", "%G-W%V", "%GW%V",
     "%Y-%b-%d", "%Y-%B-%d", "%Y-%B", "%Y-D%j", "%Y M%m", "%m.%Y", "%a, %d %b %Y", "%a %d %b %Y",
-    "%d. %B %Y", "%d. %b %Y", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%G%V", "",
+    "%d. %B %Y", "%d. %b %Y", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%G%V",
+    "%A, %B %d, %Y", "%A, %d %B %Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%Y.%m", "%Ym%m", "%Yq%q",
+    "%m%Y", "%d%m%Y", "%m%d%Y", "",
 ];
 const HOURS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 /// The months, and then the days of the week.
@@ -75,8 +77,11 @@ pub(super) enum Style {
         epoch: f64,
         places: usize,
     },
-    /// Labels such as `FY19/20` or `March`, which have an order but no distance.
-    Ordinal,
+    /// Labels such as `FY19/20` or `March`, which have an order but no distance. The largest unit stands first, or
+    /// last as in `Q4 FY24`.
+    Ordinal {
+        largest_last: bool,
+    },
 }
 
 pub(super) fn looks_like_time(cell: &str) -> bool {
@@ -141,7 +146,9 @@ impl Style {
                 let at = ((label.parse::<f64>().ok()? - epoch) * unit).round();
                 return (at.abs() < 1e11).then_some(Moment { at, offset: 0 });
             }
-            Self::Ordinal => return rank(label).map(|at| Moment { at, offset: 0 }),
+            &Self::Ordinal { largest_last } => {
+                return rank(label, largest_last).map(|at| Moment { at, offset: 0 });
+            }
             Self::Calendar { date, time, .. } => (date, time),
         };
         let moment = read_calendar(date, time, label)?.0;
@@ -169,7 +176,7 @@ impl Style {
             &Self::Serial { unit, epoch, places } => {
                 Some(format!("{:.1$}", moment.at / unit + epoch, places.min(12)))
             }
-            Self::Ordinal => None,
+            Self::Ordinal { .. } => None,
             Self::Calendar { date, time, places } => {
                 let mut fields = BrokenDownTime::from(moment.wall()?);
                 fields.set_offset(Offset::from_seconds(moment.offset).ok());
@@ -198,13 +205,14 @@ pub(super) fn has_year(text: &str) -> bool {
         && runs.any(|run| run.len() == 4 && run.parse().is_ok_and(|year| YEARS.contains(&year)))
 }
 
-/// Orders labels by the numbers and the names in them, from the left.
-fn rank(label: &str) -> Option<f64> {
+/// Orders labels by the numbers and the names in them.
+fn rank(label: &str, largest_last: bool) -> Option<f64> {
     let words = label.split(|letter: char| !letter.is_alphanumeric()).flat_map(|word| {
         let numbers = word.split(|letter: char| !letter.is_ascii_digit()).filter_map(|run| run.parse().ok());
         name_number(word).map(|number| number as f64).into_iter().chain(numbers)
     });
-    words.reduce(|rank, number| rank * 1e4 + number).filter(|rank| rank.is_finite())
+    let place = |rank: f64, number| rank * 1e4 + number;
+    if largest_last { words.rev().reduce(place) } else { words.reduce(place) }.filter(|rank| rank.is_finite())
 }
 
 /// The moment, and the pattern of what follows the date if that is not `usual`.
@@ -215,8 +223,15 @@ fn read_calendar(date: &str, usual: &str, label: &str) -> Option<(Moment, String
         true => BrokenDownTime::parse_prefix(date.replace("%q", "%m"), label),
         false => BrokenDownTime::parse_prefix(date, label),
     };
-    let (mut fields, length) = parsed.ok()?;
-    let packed = date.starts_with("%Y%") || date.starts_with("%G%");
+    let Ok((mut fields, length)) = parsed else {
+        return read_calendar(
+            date,
+            usual,
+            &label.contains("Sept").then(|| label.replacen("Sept", "Sep", 1))?,
+        );
+    };
+    let packed =
+        date.len() > 2 && date.contains(['Y', 'G']) && date.bytes().step_by(2).all(|mark| mark == b'%');
     if packed && length != 2 + 2 * date.matches('%').count() {
         return None;
     }
@@ -232,7 +247,7 @@ fn read_calendar(date: &str, usual: &str, label: &str) -> Option<(Moment, String
         }
         _ => fields.to_date().ok()?,
     };
-    if day.year() < 1000 || (packed || date == "%m.%Y") && !YEARS.contains(&day.year()) {
+    if day.year() < 1000 || (packed || matches!(date, "%m.%Y" | "%Y.%m")) && !YEARS.contains(&day.year()) {
         return None;
     }
     let rest = label.get(length..)?;

@@ -7,7 +7,7 @@ use super::cell::{Kind, is_among, plain};
 use super::clock::Clock;
 use super::counter::{Count, ROWS, are_whole, cells, goes_round, looks_timed, numbers, tells_time};
 use super::layout::Layout;
-use super::panel::distinct;
+use super::panel::{SHORTEST, distinct};
 use super::records::Record;
 use super::stamp::{YEARS, name_number};
 use crate::Result;
@@ -36,11 +36,11 @@ impl Part {
     fn names(self) -> &'static [&'static str] {
         match self {
             Whole => &[],
-            Year => &["year", "yr", "yy", "yyyy", "jahr", "année", "annee", "año", "ano", "anno"],
+            Year => &["year", "yr", "yy", "yyyy", "jahr", "jaar", "année", "annee", "año", "ano", "anno"],
             Quarter => &["quarter", "qtr", "quartal", "trimestre"],
-            Month => &["month", "mo", "mon", "mm", "mnth", "monat", "mois", "mes", "mese"],
+            Month => &["month", "mo", "mon", "mm", "mnth", "monat", "maand", "mois", "mes", "mese"],
             Week => &["week", "wk", "woche"],
-            Day => &["day", "dd", "dy", "da", "tag", "jour", "día", "dia"],
+            Day => &["day", "dd", "dy", "da", "tag", "dag", "jour", "día", "dia"],
             DayOfYear => &["doy", "dayofyear", "day_of_year", "yday", "day"],
             Hour => &["hour", "hr", "hh", "hour_ending", "hour ending", "stunde", "heure", "hora"],
             Minute => &["minute", "min", "mn", "mm"],
@@ -61,7 +61,8 @@ impl Part {
     }
 
     fn is_named(self, layout: &Layout, column: usize) -> bool {
-        is_among(layout.names[column].trim_start_matches('#'), self.names())
+        is_among(&layout.names[column], self.names())
+            || layout.words(column).len() <= 2 && layout.ends_in(column, self.names())
     }
 
     /// Whether the column's cells could be this part.
@@ -153,6 +154,7 @@ impl TimeColumns {
             }
             (Kind::Text, count) => {
                 count <= Count::Cycle
+                    || body.len() >= SHORTEST && Clock::ordinal(&cells(body, column), false).is_some()
                     || (column == 0 || looks_timed(layout, body, column)) && are_labels(&cells(body, column))
             }
             _ => false,
@@ -190,8 +192,9 @@ impl TimeColumns {
             let repeats = HashSet::<_>::from_iter(&labels).len() < labels.len();
             let follows = |&(part, column): &(Part, usize)| {
                 let named = part.is_named(layout, column);
-                // `hr` and `min` may be measurements, so they are taken only where the time needs them.
-                let needed = named && (part < Hour || repeats || is_constant(body, column))
+                // `hr`, `min` and `orders_day` may be measurements, so they are taken only where the time needs them.
+                let plain = is_among(layout.names[column].trim_start_matches('#'), part.names());
+                let needed = named && (repeats || plain && (part < Hour || is_constant(body, column)))
                     || part == Hour && layout.kinds[column] == Kind::Time
                     || layout.header.is_none() && column == place + 1 && repeats && last != Whole;
                 needed && !time.columns().contains(&column) && part.fits(layout, body, column)

@@ -89,6 +89,14 @@ fn a_gap_keeps_its_place_and_each_row_its_line() {
 }
 
 #[test]
+fn an_empty_line_in_a_lone_column_is_a_gap_unless_all_lines_are_spaced() {
+    let block = read("v\n\n4\n1\n\n\n3\n9\n# checked\n2\n7\n\n").tail(9).unwrap();
+    assert_eq!(format!("{:?}", block.values.as_slice()), "[4.0, 1.0, NaN, NaN, 3.0, 9.0, 2.0, 7.0]");
+    assert_eq!(block.lines, [3, 4, 5, 6, 7, 8, 10, 11]);
+    assert_eq!(values(&read("v\n\n4\n\n1\n\n3\n\n9\n")), [4.0, 1.0, 3.0, 9.0]);
+}
+
+#[test]
 fn codes_stand_for_missing_values() {
     let options = Options::default().missing(vec!["-999".into(), "<1".into(), "0".into()]);
     let table = read_with("t,v\n0,<1\n1,<1\n2,<1\n3,-999.0\n4,7\n", &options).unwrap();

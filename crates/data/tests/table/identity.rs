@@ -49,6 +49,23 @@ fn a_panel_is_refused_with_the_columns_that_identify_its_series() {
 }
 
 #[test]
+fn series_that_share_no_time_make_a_panel_but_a_status_does_not() {
+    let table = |name: &str, member: fn(usize) -> usize, step: f64| {
+        let row = |row| format!("{},M{},{}", 1950 + row, member(row), noise(row) + step * member(row) as f64);
+        lines(&format!("year,{name},v"), (0..60).map(row))
+    };
+    assert_refused(table("site", |row| row / 30, 0.0), &["told apart by \"site\"", "`time` to \"year\""]);
+    assert_refused(table("SensorID", |row| row * row / 7 % 2, 0.0), &["told apart by \"SensorID\""]);
+    assert_refused(table("Messstelle", |row| row / 20, 900.0), &["told apart by \"Messstelle\""]);
+    assert_eq!(read(table("status", |row| row / 50, 0.0)).rows(), 60);
+    assert_eq!(read(table("shift", |row| row % 2, 900.0)).rows(), 60);
+    assert_eq!(
+        read_with(table("site", |row| row / 30, 0.0), &Options::default().time("year")).unwrap().rows(),
+        60
+    );
+}
+
+#[test]
 fn a_short_series_beside_a_long_one_makes_a_panel() {
     let rows = (0..112).map(|row| format!("{},{},{}", 7 + row / 100, row % 100, noise(row)));
     assert_refused(lines("kiosk,week,v", rows), &["told apart by \"kiosk\""]);
@@ -81,6 +98,14 @@ fn series_in_rows_are_refused() {
             &["lie in rows", "transpose"],
         );
     }
+    for header in
+        [names(|at| format!("2020-{:02}", at + 1)), names(|at| format!("wk{at}")).replace("name", "sku")]
+    {
+        assert_refused(
+            lines(&header, (0..30).map(|series| format!("{series},{}", row(series)))),
+            &["lie in rows"],
+        );
+    }
     assert_refused(lines("", (0..4).map(row)), &["lie in rows"]);
     let wanted: Vec<_> = (0..10).map(|at| format!("V{at}")).collect();
     assert!(Reader::new(lines(&wanted.join(","), [row(0)]).as_bytes(), &Options::default(), &wanted).is_ok());
@@ -108,6 +133,8 @@ fn counters_and_timestamps_are_no_inputs_but_hours_flags_and_sweeps_are() {
         inputs("t,batch_id,height,wind,y", |row| format!("{row},{},80,{}", row / 9, noise(row + 9))).unwrap(),
         ["wind"]
     );
+    let uneven = |row: usize| format!("{row},{},{},{}", 3 * row + row * row % 3, row / 2, noise(row + 9));
+    assert_eq!(inputs("t,serial,lot,wind,y", uneven).unwrap(), ["wind"]);
     assert_eq!(inputs("voltage,y", |row| format!("{}", row as f64 / 20.0)).unwrap(), ["voltage"]);
     assert!(inputs("time (s),y", |row| format!("{}", row as f64 / 20.0)).unwrap().is_empty());
     let doubt =

@@ -12,7 +12,7 @@ fn table_of(labels: &[&str]) -> String {
 #[test]
 fn regular_times_are_continued_in_their_own_style() {
     // The last of each is the continuation.
-    let runs: [&[&str]; 28] = [
+    let runs: [&[&str]; 33] = [
         &["2023-10", "2023-11", "2023-12", "2024-01"],
         &["2023-11-30", "2023-12-31", "2024-01-31", "2024-02-29"],
         &["2024-01-01", "2024-01-29", "2024-02-26", "2024-03-25"],
@@ -41,6 +41,11 @@ fn regular_times_are_continued_in_their_own_style() {
             "2024-01-01T00:00:00.900Z",
             "2024-01-01T00:00:01.000Z",
         ],
+        &["2023.10", "2023.11", "2023.12", "2024.01", "2024.02"],
+        &["2023m10", "2023m11", "2023m12", "2024m1", "2024m2"],
+        &["29012024", "30012024", "31012024", "01022024"],
+        &["Aug 2024", "Sept 2024", "Oct 2024", "Nov 2024"],
+        &["Friday, March 01, 2024", "Saturday, March 02, 2024", "Sunday, March 03, 2024"],
         &["10.2023", "11.2023", "12.2023", "01.2024", "02.2024"],
         &["2024-01-20 23:00", "2024-01-20 24:00", "2024-01-21 01:00", "2024-01-21 02:00"],
         &["2024-10-27 01:00", "2024-10-27 02:00", "2024-10-27 02:00", "2024-10-27 03:00", "2024-10-27 04:00"],
@@ -119,7 +124,7 @@ fn doubtful_and_disordered_times_are_refused() {
 #[test]
 fn parts_of_the_calendar_make_one_time_whichever_way_the_rows_run() {
     let hourly = |row: usize| (30 + row / 24, row % 24);
-    let tables: [(_, _, &dyn Fn(usize) -> String, _); 15] = [
+    let tables: [(_, _, &dyn Fn(usize) -> String, _); 19] = [
         (
             "code,Year,Period,v",
             None,
@@ -142,6 +147,10 @@ fn parts_of_the_calendar_make_one_time_whichever_way_the_rows_run() {
         ("week,v", None, &|row| format!("{}{:02}", 2022 + (row + 30) / 52, (row + 30) % 52 + 1), "202327"),
         ("code,ejercicio,v", None, &|row| format!("X,{}", 1950 + row), "1998"),
         ("code,logged,v", None, &|row| format!("X,{}", 1_700_000_000 + 60 * row), "1700002880"),
+        ("code,DateKey,v", None, &|row| format!("X,{}{:02}", 2020 + row / 12, row % 12 + 1), "202401"),
+        ("code,stamp,v", None, &|row| format!("X,202403{}{:02}", hourly(row).0, hourly(row).1), "2024040100"),
+        ("OrderYear,OrderMonth,v", None, &|row| format!("{},{}", 2020 + row / 12, row % 12 + 1), "2024-01"),
+        ("fiscal_year,fiscal_qtr,v", None, &|row| format!("{},{}", 2020 + row / 4, row % 4 + 1), "2032 Q1"),
         ("yr,mo,v", None, &|row| format!("{},{}", 2020 + row / 12, row % 12 + 1), "2024-01"),
         ("", None, &|row| format!("{},{}", 2020 + row / 12, row % 12 + 1), "2024-01"),
         ("an,trim,v", Some("an,trim"), &|row| format!("{},{}", 2020 + row / 4, row % 4 + 1), "2032 Q1"),
@@ -183,7 +192,10 @@ fn parts_of_the_calendar_make_one_time_whichever_way_the_rows_run() {
 fn labels_are_ordered_or_refused() {
     assert_eq!(values(&read(table_of(&["wk 11", "wk 10", "wk 9", "wk 8"]))), [1.0, 8.0, 3.0, 5.0]);
     assert_eq!(values(&read(table_of(&["Feb", "Jan", "Dec", "Nov", "Oct"]))), [9.0, 1.0, 8.0, 3.0, 5.0]);
-    for labels in [["spring", "summer", "autumn", "winter"], ["H2 2021", "H1 2021", "H2 2020", "H1 2020"]] {
+    assert_eq!(values(&read(table_of(&["H2 2021", "H1 2021", "H2 2020", "H1 2020"]))), [1.0, 8.0, 3.0, 5.0]);
+    let last = lines("v,Woche", (0..12).rev().map(|row| format!("{},KW {row}", noise(row))));
+    assert!(values(&read(last)).into_iter().eq((0..12).map(noise)));
+    for labels in [["spring", "summer", "autumn", "winter"], ["H2 2021", "H1 2020", "H2 2020", "H1 2021"]] {
         assert_refused(table_of(&labels), &["line 2", "order is unknown", "starts with its oldest"]);
     }
     assert_refused(table_of(&["3", "1", "4", "0", "2", "5"]), &["out of order", "sort the rows"]);

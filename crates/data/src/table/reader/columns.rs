@@ -3,7 +3,7 @@
 use super::Reader;
 use crate::table::cell::{Kind, is_missing};
 use crate::table::counter::{
-    Count, ROWS, are_stamps, differences, even_step, goes_round, is_counter, numbers,
+    Count, ROWS, are_stamps, differences, even_step, goes_round, is_counter, numbers, only_grows,
 };
 use crate::table::rows::Sample;
 use crate::table::time_columns::{Part, TimeColumns, is_calendar_part, is_constant};
@@ -33,10 +33,8 @@ impl Reader<'_> {
     fn values(&self) -> impl Iterator<Item = usize> {
         let (Sample { layout, body, .. }, time) = (&self.rows.sample, self.time.columns());
         let filled = move |column| body.iter().filter(move |row| !is_missing(row.cell(column)));
-        let is_code =
-            |column: usize| layout.names[column].to_lowercase().rsplit(['_', ' ']).next() == Some("id");
         let all: Vec<_> = (0..layout.width)
-            .filter(|at| layout.kinds[*at].is_value() && !time.contains(at) && !is_code(*at))
+            .filter(|at| layout.kinds[*at].is_value() && !time.contains(at) && !layout.ends_in(*at, &["id"]))
             .collect();
         let most = all.iter().map(|&column| filled(column).take(ROWS).count()).max().unwrap_or(0);
         all.into_iter().filter(move |&column| filled(column).nth(most / 10).is_some())
@@ -74,6 +72,11 @@ impl Reader<'_> {
         };
         let mut inputs: Vec<_> =
             self.values().filter(|column| !targets.contains(column) && is_input(column)).collect();
+        // New rows would lie beyond all that such a column had in training.
+        let steady: Vec<_> = inputs.iter().copied().filter(|&column| !only_grows(body, column)).collect();
+        if !steady.is_empty() {
+            inputs = steady;
+        }
         let driven = !inputs.is_empty();
         let recurs = |&&(part, column): &&(Part, usize)| {
             let hourly = part == Part::Hour || self.time.cyclic && self.time.parts.len() == 1;

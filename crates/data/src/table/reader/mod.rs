@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
         }
         let reader = Self { rows, options: options.clone(), time, live };
         if !live && options.time.is_none() {
-            reader.check_untimed(&taken)?;
+            reader.check_identity(&taken)?;
         }
         Ok(reader)
     }

@@ -7,7 +7,7 @@ use crate::table::cell::Kind;
 use crate::table::clock::{Clock, Move};
 use crate::table::counter::{Count, looks_timed};
 use crate::table::fill::Fill;
-use crate::table::panel::{SHORTEST, distinct, divider, identifiers, series_in_rows, several_series};
+use crate::table::panel::{SHORTEST, distinct, divider, identifiers, is_id, series_in_rows, several_series};
 use crate::table::records::Record;
 use crate::table::rows::Sample;
 use crate::{Error, Result, quote};
@@ -16,32 +16,36 @@ use crate::{Error, Result, quote};
 const RECENT: usize = 64;
 
 impl Reader<'_> {
-    /// Refuses several series in a table that has no real times to show them.
-    pub(super) fn check_untimed(&self, taken: &[usize]) -> Result<()> {
+    /// Refuses several series in a table whose times do not show them by repeating.
+    pub(super) fn check_identity(&self, taken: &[usize]) -> Result<()> {
         let Sample { layout, body, .. } = &self.rows.sample;
         let time = self.time.columns();
-        let labelled = time.first().is_some_and(|&column| layout.kinds[column] == Kind::Text);
-        let is_real = |&column: &usize| match Count::of(layout, column) {
-            Count::Time | Count::Cycle => true,
-            Count::Rows => layout.kinds[column] == Kind::Time,
-            Count::Unknown => !labelled,
+        let labelled =
+            time.first().is_some_and(|&column| layout.kinds[column] == Kind::Text || is_id(layout, column));
+        let is_real = |&column: &usize| {
+            Count::of(layout, column) <= Count::Cycle
+                || layout.kinds[column] == Kind::Time
+                || !labelled && looks_timed(layout, body, column)
         };
-        if time.iter().any(is_real) {
-            return Ok(());
-        }
-        let blocks = || {
-            divider(layout, body, &[taken, &time].concat())
-                .map(|column| several_series(layout, &body[0], &[column]))
-        };
+        let real = time.iter().any(is_real);
+        let timed =
+            real || !labelled && time.iter().any(|&column| Count::of(layout, column) == Count::Unknown);
         // To ask for many columns by name is to say that they are channels.
-        let across = series_in_rows(layout, body, labelled || layout.kinds[0] == Kind::Text)
-            .filter(|_| taken.len() < SHORTEST);
-        let error = across.or_else(|| {
-            blocks().map(|error| {
-                error.or_set("time", "none", "if the rows are really one series, from its oldest")
-            })
-        });
-        error.map_or(Ok(()), Err)
+        if !real && taken.len() < SHORTEST {
+            series_in_rows(layout, body, labelled || layout.kinds[0] == Kind::Text, timed)
+                .map_or(Ok(()), Err)?;
+        }
+        let column = divider(layout, body, &[taken, &time].concat(), timed);
+        let Some(column) = column.filter(|_| !timed || identifiers(layout, body, &time).is_empty()) else {
+            return Ok(());
+        };
+        let time = if timed { quote(&layout.names_of(&time).join(",")) } else { "none".into() };
+        let when = if timed {
+            "if the rows are really one series"
+        } else {
+            "if the rows are really one series, from its oldest"
+        };
+        Err(several_series(layout, &body[0], &[column]).or_set("time", &time, when))
     }
 
     pub(super) fn clock(&mut self, name: &str) -> Result<Clock> {
