@@ -1,9 +1,7 @@
 //! The `--symmetry` option.
 
-use std::ops::Range;
-
 use anyhow::{Result, anyhow, bail, ensure};
-use echoform::nalgebra::DMatrixView;
+use echoform::nalgebra::{DMatrix, DMatrixView};
 use echoform::symmetry::{Action, Discovery, Symmetry, Verdict};
 
 use crate::output::{list, note};
@@ -22,9 +20,9 @@ impl Rules {
     /// For a model that continues a series with these channels.
     pub fn of_series(&self, names: &[String], series: DMatrixView<f64>) -> Result<Option<Symmetry>> {
         if self.is_auto() {
-            let series = series.columns_range(longest_whole_stretch(&[series]));
+            let [series] = without_gaps([series]);
             let verdicts = Discovery::default()
-                .of_series(series, Discovery::candidates(names.len())?)
+                .of_series(&series, Discovery::candidates(names.len())?)
                 .map_err(in_discovery)?;
             return Ok(found(&verdicts, [names, &[]]));
         }
@@ -40,13 +38,9 @@ impl Rules {
     ) -> Result<Option<Symmetry>> {
         let (count, outputs) = (inputs.nrows(), targets.nrows());
         if self.is_auto() {
-            let steps = longest_whole_stretch(&[inputs, targets]);
+            let [inputs, targets] = without_gaps([inputs.as_view(), targets.as_view()]);
             let verdicts = Discovery::default()
-                .of_mapping(
-                    inputs.columns_range(steps.clone()),
-                    targets.columns_range(steps),
-                    Discovery::candidate_pairs(count, outputs)?,
-                )
+                .of_mapping(&inputs, &targets, Discovery::candidate_pairs(count, outputs)?)
                 .map_err(in_discovery)?;
             return Ok(found(&verdicts, [&names[..count], &names[count..]]));
         }
@@ -87,20 +81,15 @@ impl Rules {
 }
 
 fn in_discovery(error: echoform::Error) -> anyhow::Error {
-    anyhow!("--symmetry auto, on the longest stretch without gaps: {error}")
+    anyhow!("--symmetry auto: {error}")
 }
 
-/// Discovery takes no gaps.
-fn longest_whole_stretch(parts: &[DMatrixView<f64>]) -> Range<usize> {
-    let (mut longest, mut start) = (0..0, 0);
-    for step in 0..parts[0].ncols() {
-        if parts.iter().any(|part| part.column(step).iter().any(|value| value.is_nan())) {
-            start = step + 1;
-        } else if step + 1 - start > longest.len() {
-            longest = start..step + 1;
-        }
-    }
-    longest
+/// Discovery takes no gaps, so they are closed up. A symmetry must also hold by the median error, which seams do not move.
+fn without_gaps<const N: usize>(parts: [DMatrixView<f64>; N]) -> [DMatrix<f64>; N] {
+    let is_whole =
+        |&step: &usize| parts.iter().all(|part| !part.column(step).iter().any(|value| value.is_nan()));
+    let steps: Vec<_> = (0..parts[0].ncols()).filter(is_whole).collect();
+    parts.map(|part| part.select_columns(&steps))
 }
 
 fn parse(part: &str, names: &[String]) -> Result<Action> {
