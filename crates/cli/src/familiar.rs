@@ -1,8 +1,10 @@
 //! Whether new data are like those that a model was fitted to.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use echoform::file::Names;
 use echoform::nalgebra::DMatrix;
+use echoform::screen::{self, is_far};
+use echoform::{Error, Signal};
 use echoform_data::table::Step;
 
 use crate::output::{note, short};
@@ -26,23 +28,17 @@ pub fn check_step(names: &Names, found: Option<Step>) -> Result<()> {
     Ok(())
 }
 
-/// Whether a value is further from the training range than half that range's width.
-fn is_far(value: f64, [low, high]: [f64; 2]) -> bool {
-    (low - value).max(value - high) > (high - low) / 2.0 + 1e-9 * high.abs()
+pub fn check_scale(history: &DMatrix<f64>, ranges: &[[f64; 2]], names: &[String]) -> Result<()> {
+    screen::check_scale(Signal::with_gaps(history), ranges).map_err(|error| with_name(error, names))
 }
 
-/// Refuses a history that lies wholly far from the training range, as one in other units does.
-pub fn check_scale(history: &DMatrix<f64>, ranges: &[[f64; 2]], names: &[String]) -> Result<()> {
-    for ((values, &range), name) in history.row_iter().zip(ranges).zip(names) {
-        let known = || values.iter().filter(|value| !value.is_nan());
-        ensure!(
-            2 * known().filter(|&&value| is_far(value, range)).count() <= known().count(),
-            "{name:?} is on another scale than in training, where it ran from {} to {}; convert it, or fit a model to it",
-            short(range[0]),
-            short(range[1])
-        );
-    }
-    Ok(())
+/// Names the column that is on another scale.
+pub fn with_name(error: Error, names: &[String]) -> anyhow::Error {
+    let Error::OtherScale { channel, found, low, high } = error else { return error.into() };
+    let ([found, low, high], name) = ([found, low, high].map(short), &names[channel]);
+    anyhow!(
+        "column {name:?} is on another scale: its values are about {found}, but the model was fitted to {low} to {high}; use the same units, or fit a model to this file"
+    )
 }
 
 /// Tells of the first value of each input that is far outside its training range.

@@ -7,6 +7,7 @@ use echoform::series::{Method, Outlook, Part, SeriesModel, Warp};
 use echoform_data::table::Block;
 use serde_json::{Value, json};
 
+use crate::familiar::with_name;
 use crate::output::{aligned, note, short};
 
 /// Names the first few values that were set aside, by the line that holds each step.
@@ -34,14 +35,7 @@ pub fn in_table(error: Error, names: &[String], history: &Block) -> anyhow::Erro
             history.lines[step],
             names[channel]
         ),
-        Error::OtherScale { channel, found, low, high } => anyhow!(
-            "column {:?} is on another scale: its values are about {}, but the model was fitted to {} to {}; use the same units, or run `echoform forecast` on this file",
-            names[channel],
-            short(found),
-            short(low),
-            short(high)
-        ),
-        other => other.into(),
+        other => with_name(other, names),
     }
 }
 
@@ -52,6 +46,16 @@ pub fn cautions(model: &SeriesModel, outlook: &Outlook, names: &[String], histor
         cautions.push(format!(
             "caution: the backtest is too short to vouch for this forecast and its intervals: it has {} steps, and looks {} of the {horizon} ahead",
             report.backtest_steps, report.backtest_lead.min(horizon)
+        ));
+    }
+    let begins = |row| history.values.row(row).iter().position(|value| !value.is_nan()).unwrap_or(0);
+    if let Some(late) = (0..names.len()).max_by_key(|&row| begins(row))
+        && (0..names.len()).any(|row| begins(row) < begins(late))
+    {
+        cautions.push(format!(
+            "{} begins on line {}, so no column's earlier rows are used; choose --columns to use them",
+            names[late],
+            history.lines[begins(late)]
         ));
     }
     if outlook.diverged > 0 {

@@ -85,7 +85,18 @@ pub(super) fn detect(adjusted: &Observed, plain: &Observed, period: Option<usize
         value: values[at],
         expected: adjusted.expected(at),
     };
-    isolated.into_iter().filter(is_outlier).map(outlier).collect()
+    let mut found: Vec<_> = isolated.into_iter().filter(is_outlier).collect();
+    // The lesser step of a spike of two is much nearer to the greater than to what was expected.
+    for peak in found.clone() {
+        let is_part = |&at: &usize| {
+            2.0 * (values[at] - values[peak]).abs() < (values[at] - adjusted.expected(peak)).abs()
+                && adjusted.stands_out(at)
+        };
+        found.extend((peak.saturating_sub(1)..count.min(peak + 2)).filter(is_part));
+    }
+    found.sort_unstable();
+    found.dedup();
+    found.into_iter().map(outlier).collect()
 }
 
 /// A year of months, weeks or days, if so many steps hold one and a half. An event that keeps to one needs to be seen

@@ -3,7 +3,8 @@
 //! Each channel is judged alone, by the k-nearest-neighbour distance with k = 2: how far a value is from the second
 //! closest of the four values before it and the four after. It is an outlier if that is several times what the
 //! channel otherwise reaches. No distribution is assumed, so white noise, steps and categories pass. So do a shift or
-//! a burst of three steps or more, bursts that are common, and events that come back at regular times.
+//! a burst of three steps or more, bursts that are common, and events that come back at regular times. A code such
+//! as -999, which repeats exactly and far from all other values, is found also in runs.
 //!
 //! NaN is a gap. Screening looks ahead, so it is a step before a model, and no part of a stream.
 //!
@@ -20,15 +21,20 @@
 //! assert!(series[150].is_nan());
 //! ```
 
+mod codes;
 mod detector;
 mod neighbours;
+mod scale;
 mod seasonal;
 
 pub use detector::Outlier;
 use nalgebra::{DMatrix, DMatrixView};
 use rayon::prelude::*;
+pub(crate) use scale::check_sizes;
+pub use scale::{check_scale, is_far};
 pub use seasonal::seasonal_outliers;
 
+use self::codes::take_codes;
 use self::detector::detect;
 use self::neighbours::Observed;
 use crate::error::check_size;
@@ -116,8 +122,8 @@ impl Screen {
     fn judge_until(&mut self, end: usize) {
         let (first, steps) = (self.first, self.judged..end);
         let of_channel = |(channel, values): (usize, &Vec<f64>)| {
-            let observed = Observed::new(&values[..values.len().min(end + MARGIN - first)]);
-            let found = detect(&observed, &observed, None).into_iter();
+            let mut observed = Observed::new(&values[..values.len().min(end + MARGIN - first)]);
+            let found = take_codes(&mut observed).into_iter().chain(detect(&observed, &observed, None));
             found.map(move |outlier| Outlier { channel, step: first + outlier.step, ..outlier })
         };
         let found = self.pending.par_iter().enumerate().flat_map_iter(of_channel);

@@ -8,13 +8,10 @@ use super::blend::{Blend, PlausibleRange};
 use super::member::Prediction;
 use super::spread::Spread;
 use crate::screen::Outlier;
-use crate::stats::{extent, quantile};
-use crate::{Error, Result};
+use crate::stats::extent;
 
 /// A backtest of fewer steps says little.
 const FEWEST_BACKTEST_STEPS: usize = 8;
-/// A history is on another scale if it misses the training values' sizes by this factor.
-const OTHER_SCALE: f64 = 3.0;
 
 /// How a channel is forecast.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,16 +94,6 @@ pub(super) struct Future {
 }
 
 impl Channel {
-    pub fn check_scale(&self, channel: usize, history: &[f64]) -> Result<()> {
-        let Some([low, high]) = self.sizes else { return Ok(()) };
-        let sizes = || history.iter().map(|value| value.abs());
-        let found = quantile(sizes(), 0.5);
-        if found > OTHER_SCALE * high || extent(sizes()).1 < low / OTHER_SCALE {
-            return Err(Error::OtherScale { channel, found, low, high });
-        }
-        Ok(())
-    }
-
     /// The `horizon` steps after `history`, from the members' forecasts of them. The intervals also hold what would
     /// follow if an `unconfirmed` outlier, which no value has come after, were the start of a shift.
     pub fn forecast(

@@ -11,7 +11,7 @@ use super::member::Member;
 use super::smoother::Warp;
 use super::treatment::Treatment;
 use crate::error::{check_length, require};
-use crate::screen::Outlier;
+use crate::screen::{Outlier, check_sizes};
 use crate::{Error, Forecaster, Result, Signal};
 
 /// One forecaster in a channel's blend.
@@ -139,7 +139,7 @@ impl SeriesModel {
         let mut by_origin = BTreeMap::new();
         for (row, model) in self.channels.iter().enumerate() {
             let past = channel(series, row);
-            model.check_scale(row, &past)?;
+            model.sizes.map_or(Ok(()), |sizes| check_sizes(row, &past, sizes))?;
             // A gap at the end is forecast too, so that the intervals grow across it.
             let gap = past.iter().rev().take_while(|value| value.is_nan()).count();
             let (origin, ahead) = (past.len() - gap, gap + horizon);

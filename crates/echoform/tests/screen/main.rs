@@ -1,8 +1,9 @@
 //! Finding bad values.
 
+use echoform::Error;
 use echoform::nalgebra::DMatrix;
 use echoform::reservoir::{Distribution, random};
-use echoform::screen::{Screen, outliers, seasonal_outliers, set_aside};
+use echoform::screen::{Screen, check_scale, outliers, seasonal_outliers, set_aside};
 
 fn noise(seed: u64, steps: usize) -> Vec<f64> {
     let mut rng = random::stream(seed, "test");
@@ -44,6 +45,55 @@ fn a_code_is_found_each_time_and_across_gaps() {
     let places = [31, 98, 240, 333, 517, 590, 803, 871, 999];
     places.iter().for_each(|&step| values[step] = -999.0);
     assert_eq!(flagged(&values), places);
+}
+
+#[test]
+fn a_code_is_found_in_runs_but_a_shutdown_a_cap_and_a_monthly_sum_are_data() {
+    let clean = column(5, 200, |_, noise| 50.0 + 5.0 * noise);
+    let with = |code: f64, places: &[usize]| {
+        Vec::from_iter((0..200).map(|step| if places.contains(&step) { code } else { clean[step] }))
+    };
+    for places in [vec![70, 71, 72], Vec::from_iter((0..9).chain(90..150).chain(195..200))] {
+        for code in [-9999.0, -99.99, -1.0, 999.9, 65_535.0] {
+            let values = with(code, &places);
+            assert_eq!(flagged(&values), places, "{code}");
+            let found = seasonal_outliers(&values, Some(7));
+            assert!(
+                found.len() == places.len() && found.iter().all(|one| (one.expected - 50.0).abs() < 20.0)
+            );
+        }
+        for real in [0.0, 120.0] {
+            assert_eq!(flagged(&with(real, &places)), [0; 0], "{real}");
+        }
+    }
+    assert_eq!(flagged(&with(5000.0, &[10, 41, 71, 102, 132, 163, 194])), [0; 0]);
+}
+
+#[test]
+fn a_spike_takes_its_lesser_step_along_and_hides_no_third_value() {
+    let mut values = column(6, 300, |step, noise| 20.0 * (step as f64 / 9.0).sin() + noise);
+    (values[127], values[128]) = (39.0, 33.5);
+    assert_eq!(flagged(&values), [127, 128]);
+
+    let mut values = column(7, 60, |_, noise| 100.0 + noise);
+    (values[10], values[33], values[57]) = (300.0, 5000.0, 4000.0);
+    assert!(seasonal_outliers(&values, None).iter().map(|outlier| outlier.step).eq([10, 33, 57]));
+}
+
+#[test]
+fn a_history_in_other_units_is_refused() {
+    for (middle, ranges) in [(0.0, [[-40.0, 40.0]]), (100.0, [[60.0, 140.0]])] {
+        let history = |factor: f64, offset: f64| {
+            column(8, 99, |_, noise| factor * (middle + 3.0 + 9.0 * noise) + offset)
+        };
+        assert!(
+            check_scale(&history(1.0, 0.0), &ranges).is_ok()
+                && check_scale(&history(0.7, 0.0), &ranges).is_ok()
+        );
+        for other in [history(0.01, 0.0), history(1000.0, 0.0), history(1.0, 273.0)] {
+            assert!(matches!(check_scale(&other, &ranges), Err(Error::OtherScale { channel: 0, .. })));
+        }
+    }
 }
 
 #[test]
