@@ -1,7 +1,7 @@
 //! The name and the kind of each column.
 
 use super::Options;
-use super::cell::{Kind, is_among, is_missing};
+use super::cell::{Kind, is_missing};
 use super::header::{self, no_data};
 use super::records::Record;
 use crate::{Error, Result, quote, quoted};
@@ -102,24 +102,6 @@ impl Layout {
             Some(column) => Ok(vec![column]),
             None => names.split(',').map(|name| self.column(name)).collect(),
         }
-    }
-
-    /// The words of a column's name, as in `order date`, `order_date` or `OrderDate`.
-    pub fn words(&self, column: usize) -> Vec<&str> {
-        let (name, mut words, mut start) = (&self.names[column], Vec::new(), 0);
-        for (at, pair) in name.as_bytes().windows(2).enumerate() {
-            if pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase() {
-                words.push(&name[std::mem::replace(&mut start, at + 1)..=at]);
-            }
-        }
-        words.push(&name[start..]);
-        let parts = words.into_iter().flat_map(|word| word.split([' ', '_', '(', '[', ':', '.', '/']));
-        parts.filter(|word| !word.is_empty()).collect()
-    }
-
-    /// Whether the last word of a column's name is one of these.
-    pub fn ends_in(&self, column: usize, words: &[&str]) -> bool {
-        self.words(column).last().is_some_and(|last| is_among(last.trim_start_matches('#'), words))
     }
 
     pub fn names_of(&self, columns: &[usize]) -> Vec<String> {

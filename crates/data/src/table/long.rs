@@ -29,7 +29,7 @@ impl LongForm {
     pub fn read(&self, source: impl Read, options: &Options) -> Result<Sequences> {
         let wanted: Vec<_> = self.id.iter().chain(&self.label).chain(&self.columns).cloned().collect();
         let mut rows = Rows::new(Box::new(source) as Box<dyn Read>, options, &wanted, false)?;
-        let roles = self.roles(&rows.sample.layout, &rows.sample.body, options)?;
+        let roles = self.roles(&rows.sample, options)?;
         let names = match roles.in_rows {
             true => vec!["values".into()],
             false => roles.values.iter().map(|&column| rows.name(column)).collect::<Result<Vec<_>>>()?,

@@ -4,10 +4,11 @@ use indexmap::IndexMap;
 
 use super::Options;
 use super::cell::{Kind, is_among};
-use super::counter::{Count, are_stamps, are_whole, differences, even_step, numbers};
+use super::column::{Column, Count, are_stamps, are_whole, common_step, differences, numbers};
 use super::layout::Layout;
-use super::panel::{SHORTEST, distinct, divider, identifiers};
+use super::panel::{SHORTEST, divider, identifiers};
 use super::records::Record;
+use super::rows::Sample;
 use super::time_columns::{Part, TimeColumns};
 use crate::{Error, Result, quote, quoted};
 
@@ -80,17 +81,18 @@ impl LongForm {
     setters!(id: impl Into<String> => Some(id.into()), label: impl Into<String> => Some(label.into()),
         columns: Vec<String> => columns, unlabelled: bool => unlabelled);
 
-    pub(super) fn roles(&self, layout: &Layout, body: &[Record], options: &Options) -> Result<Roles> {
+    pub(super) fn roles(&self, sample: &Sample, options: &Options) -> Result<Roles> {
+        let Sample { layout, body, .. } = sample;
         let label = self
             .label
             .as_ref()
             .map(|name| layout.column(name))
             .transpose()?
             .or(named(layout, &LABELS).next());
-        if let Some(roles) = self.in_rows(layout, body, label) {
+        if let Some(roles) = self.in_rows(sample, label) {
             return Ok(roles);
         }
-        let id = self.identity(layout, body, label)?;
+        let id = self.identity(sample, label)?;
         if label.is_none() && !self.unlabelled {
             return Err(layout.absent("label").or_set("label", "", "to name the column of classes"));
         }
@@ -108,26 +110,26 @@ impl LongForm {
         };
         let wanted: Vec<_> = self.columns.iter().filter_map(|name| layout.column(name).ok()).collect();
         let spare = (0..layout.width).filter(|&column| !key.contains(&column) && Some(column) != label);
-        let counts =
-            |&column: &usize| !wanted.contains(&column) && counts_steps(layout, strands.values(), column);
+        let counts = |&column: &usize| {
+            !wanted.contains(&column) && counts_steps(sample.column(column), strands.values())
+        };
         let counters: Vec<_> = spare.clone().filter(counts).collect();
         let dates = spare.clone().filter(|&column| layout.kinds[column] == Kind::Time);
         let found =
             named(layout, &TIMES).filter(|column| !key.contains(column)).chain(dates).find_map(|column| {
                 let time = match layout.kinds[column] {
-                    Kind::Time => TimeColumns::starting(Part::Whole, column, layout, body),
+                    Kind::Time => TimeColumns::starting(Part::Whole, column, sample),
                     _ => TimeColumns::single(column),
                 };
                 time.columns().iter().any(varies).then_some(time)
             });
-        let time = TimeColumns::given(layout, body, options)?.or(found);
+        let time = TimeColumns::given(sample, options)?.or(found);
         let (counted, counter) =
-            (time.is_none(), counters.iter().min_by_key(|&&column| Count::of(layout, column)));
+            (time.is_none(), counters.iter().min_by_key(|&&column| sample.column(column).count()));
         let time = time.or(counter.map(|&column| TimeColumns::single(column))).unwrap_or_default();
 
         let is_channel = |&column: &usize| {
-            let is_row_number =
-                layout.header.is_some() && !layout.named[column] || is_among(&layout.names[column], &IDS);
+            let is_row_number = sample.column(column).nameless || is_among(&layout.names[column], &IDS);
             layout.kinds[column].is_value()
                 && !is_row_number
                 && !time.columns().contains(&column)
@@ -149,7 +151,7 @@ impl LongForm {
         let more = if time.parts.is_empty() {
             Vec::new()
         } else {
-            identifiers(layout, body, &[key, time.columns()].concat())
+            identifiers(sample, &[key, time.columns()].concat())
         };
         if !more.is_empty() {
             let error = Error::new(format!(
@@ -162,13 +164,13 @@ impl LongForm {
     }
 
     /// The columns that tell the sequences apart, of which a single recording has none.
-    fn identity(&self, layout: &Layout, body: &[Record], label: Option<usize>) -> Result<Vec<usize>> {
+    fn identity(&self, sample: &Sample, label: Option<usize>) -> Result<Vec<usize>> {
+        let layout = &sample.layout;
         if let Some(names) = &self.id {
             return layout.columns(names);
         }
         let Some(id) = named(layout, &IDS).find(|&column| Some(column) != label) else {
-            let divided =
-                || divider(layout, body, named(layout, &CHANNELS).next().as_slice(), false).is_some();
+            let divided = || divider(sample, named(layout, &CHANNELS).next().as_slice(), false).is_some();
             return match self.unlabelled && !divided() {
                 true => Ok(Vec::new()),
                 false => Err(layout.absent("id").or_set(
@@ -179,12 +181,13 @@ impl LongForm {
             };
         };
         let splits =
-            |&group: &usize| Some(group) != label && distinct(body, &[group, id]) > distinct(body, &[id]);
+            |&group: &usize| Some(group) != label && sample.distinct(&[group, id]) > sample.distinct(&[id]);
         Ok(named(layout, &GROUPS).filter(splits).chain([id]).collect())
     }
 
     /// With no header and no identifier, a class and many numbers in a row are one sequence.
-    fn in_rows(&self, layout: &Layout, body: &[Record], label: Option<usize>) -> Option<Roles> {
+    fn in_rows(&self, sample: &Sample, label: Option<usize>) -> Option<Roles> {
+        let Sample { layout, body, .. } = sample;
         let is_classes =
             |column: usize| layout.kinds[column] == Kind::Text || are_whole(&numbers(body, column));
         let label = label.unwrap_or(0);
@@ -195,10 +198,8 @@ impl LongForm {
             && self.columns.len() < 2;
         // A long table would have its identifier and its class side by side.
         let is_long = || {
-            is_classes(1)
-                && body.len() > 4 * distinct(body, &[0, 1])
-                && distinct(body, &[0, 1]) == distinct(body, &[0])
-                && distinct(body, &[1]) > 1
+            let [ids, classes, pairs] = [&[0][..], &[1], &[0, 1]].map(|columns| sample.distinct(columns));
+            is_classes(1) && body.len() > 4 * pairs && pairs == ids && classes > 1
         };
         (is_wide
             && is_classes(label)
@@ -214,17 +215,13 @@ fn named<'a>(layout: &'a Layout, usual: &'a [&str]) -> impl Iterator<Item = usiz
 }
 
 /// Whether a column is a timestamp, or counts by the same step in every sequence, in whatever order the rows are.
-fn counts_steps<'a>(
-    layout: &Layout,
-    strands: impl Iterator<Item = &'a Vec<&'a Record>>,
-    column: usize,
-) -> bool {
+fn counts_steps<'a>(column: Column, strands: impl Iterator<Item = &'a Vec<&'a Record>>) -> bool {
     let (mut steps, mut stamps) = (Vec::new(), true);
-    for rows in strands.filter(|_| layout.kinds[column] == Kind::Number) {
-        let mut values = numbers(rows.iter().copied(), column);
-        stamps &= values.is_sorted() && (Count::of(layout, column) == Count::Time || are_stamps(&values));
+    for rows in strands.filter(|_| column.kind == Kind::Number) {
+        let mut values = numbers(rows.iter().copied(), column.at);
+        stamps &= values.is_sorted() && (column.count() == Count::Time || are_stamps(&values));
         values.sort_by(f64::total_cmp);
         steps.extend(differences(&values));
     }
-    steps.len() >= SHORTEST && !steps.contains(&0.0) && (stamps || even_step(steps).is_some())
+    steps.len() >= SHORTEST && !steps.contains(&0.0) && (stamps || common_step(steps).is_some())
 }

@@ -29,7 +29,7 @@ macro_rules! setters {
 mod cadence;
 mod cell;
 mod clock;
-mod counter;
+mod column;
 mod delimiter;
 mod fill;
 mod header;

@@ -1,9 +1,10 @@
 //! The rows of data, told apart from what stands above, between and below them.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::io::{BufRead, Chain, Cursor, Read};
 
 use super::cell::{Kind, is_among, plain};
+use super::column::Column;
 use super::header::no_data;
 use super::layout::Layout;
 use super::number::Numbers;
@@ -49,6 +50,21 @@ impl Sample {
             above.first().map(|row| skipped(row, above.len(), "above the data")).into_iter().collect();
         body.first().ok_or_else(no_data)?;
         Ok(Self { layout, body, whole: false, delimiter, top, notes })
+    }
+
+    pub fn column(&self, at: usize) -> Column<'_> {
+        Column::new(&self.layout, &self.body, at)
+    }
+
+    /// All columns but those that are `taken`.
+    pub fn besides<'a>(&'a self, taken: &'a [usize]) -> impl Iterator<Item = Column<'a>> + Clone {
+        (0..self.layout.width).filter(|at| !taken.contains(at)).map(|at| self.column(at))
+    }
+
+    /// The number of different rows, if only these columns are looked at.
+    pub fn distinct(&self, columns: &[usize]) -> usize {
+        let key = |row| Vec::from_iter(columns.iter().map(|&column| Record::cell(row, column)));
+        self.body.iter().map(key).collect::<HashSet<_>>().len()
     }
 
     /// Whether a stream's rows can be read without waiting for more.

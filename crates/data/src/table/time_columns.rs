@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use super::Options;
 use super::cell::{Kind, is_among, plain};
 use super::clock::Clock;
-use super::counter::{Count, ROWS, are_whole, cells, goes_round, looks_timed, numbers, tells_time};
+use super::column::{Column, Count, ROWS, are_whole};
 use super::layout::Layout;
-use super::panel::{SHORTEST, distinct};
+use super::panel::SHORTEST;
 use super::records::Record;
+use super::rows::Sample;
 use super::stamp::{YEARS, name_number};
 use crate::Result;
 
@@ -60,14 +61,18 @@ impl Part {
         }
     }
 
-    fn is_named(self, layout: &Layout, column: usize) -> bool {
-        is_among(&layout.names[column], self.names())
-            || layout.words(column).len() <= 2 && layout.ends_in(column, self.names())
+    /// Whether the name is this part's and no more. A header may start with the mark of a comment.
+    fn is_whole_name(self, column: Column) -> bool {
+        is_among(column.name.trim_start_matches('#'), self.names())
+    }
+
+    fn is_named(self, column: Column) -> bool {
+        self.is_whole_name(column) || column.words().len() == 2 && column.ends_in(self.names())
     }
 
     /// Whether the column's cells could be this part.
-    fn fits(self, layout: &Layout, body: &[Record], column: usize) -> bool {
-        let range = match (self, layout.kinds[column]) {
+    fn fits(self, column: Column) -> bool {
+        let range = match (self, column.kind) {
             (Year, Kind::Number) => f64::from(YEARS.start)..=f64::from(YEARS.end),
             (Quarter, Kind::Number) => 1.0..=4.0,
             (Month, Kind::Number) => 1.0..=12.0,
@@ -76,10 +81,10 @@ impl Part {
             (DayOfYear, Kind::Number) => 1.0..=366.0,
             (Hour, Kind::Number) => 0.0..=24.0,
             (Minute | Second, Kind::Number) => 0.0..=59.0,
-            (Hour, Kind::Time) => return is_time_of_day(body, column),
+            (Hour, Kind::Time) => return column.is_time_of_day(),
             (part, kind) => return kind == Kind::Text && matches!(part, Quarter | Month | Week),
         };
-        let values = numbers(body.iter().take(ROWS), column);
+        let values = column.head().numbers();
         are_whole(&values) && values.iter().all(|value| range.contains(value))
     }
 }
@@ -98,124 +103,105 @@ impl TimeColumns {
     }
 
     /// As [`Options::time`] has them, if it does.
-    pub fn given(layout: &Layout, body: &[Record], options: &Options) -> Result<Option<Self>> {
+    pub fn given(sample: &Sample, options: &Options) -> Result<Option<Self>> {
         let Some(names) = options.time.as_deref() else { return Ok(None) };
-        let mut columns = if names == "none" { Vec::new() } else { layout.columns(names)? };
-        let named = |column| Part::NAMED.into_iter().find(|part| part.is_named(layout, column));
-        if columns.iter().all(|&column| named(column).is_some())
-            && !columns.iter().any(|&at| Minute.is_named(layout, at))
-        {
+        let columns = if names == "none" { Vec::new() } else { sample.layout.columns(names)? };
+        let mut columns: Vec<_> = columns.into_iter().map(|at| sample.column(at)).collect();
+        let named = |column| Part::NAMED.into_iter().find(|part| part.is_named(column));
+        if columns.iter().all(|&column| named(column).is_some() && !Minute.is_named(column)) {
             columns.sort_by_key(|&column| named(column));
         }
         let mut time = Self::default();
         for &column in &columns {
             let options = time.parts.last().map_or(&[Year, Month, Day, Hour][..], |last| last.0.finer());
-            let fitting = || {
-                options.iter().copied().filter(|part| columns.len() > 1 && part.fits(layout, body, column))
-            };
+            let fitting = || options.iter().copied().filter(|part| columns.len() > 1 && part.fits(column));
             // Months would stop at 4 only in a very short table.
-            let quarters = fitting().find(|&part| part == Quarter && body.len() > 4);
-            let part = fitting().find(|part| part.is_named(layout, column)).or(quarters).or(fitting().next());
-            time.parts.push((part.unwrap_or(Whole), column));
+            let quarters = fitting().find(|&part| part == Quarter && sample.body.len() > 4);
+            let part = fitting().find(|part| part.is_named(column)).or(quarters).or(fitting().next());
+            time.parts.push((part.unwrap_or(Whole), column.at));
         }
-        Ok(Some(time.noting_cycles(layout, body)))
+        Ok(Some(time.noting_cycles(sample)))
     }
 
-    /// `taken` are columns with another role.
-    pub fn find(layout: &Layout, body: &[Record], taken: &[usize]) -> Self {
-        let free =
-            |kind| (0..layout.width).filter(move |at| layout.kinds[*at] == kind && !taken.contains(at));
-        let from = |part, column| Self::starting(part, column, layout, body);
-        let (hours, dates): (Vec<_>, Vec<_>) =
-            free(Kind::Time).partition(|&column| is_time_of_day(body, column));
-        let mut dates: Vec<_> = dates.into_iter().map(|column| from(Whole, column)).collect();
+    /// Dates go first, then years with their parts, times of day, and counters. `taken` are columns with another role.
+    pub fn find(sample: &Sample, taken: &[usize]) -> Self {
+        let Sample { layout, body, .. } = sample;
+        let free = |kind| sample.besides(taken).filter(move |column| column.kind == kind);
+        let from = |part, column: Column| Self::starting(part, column.at, sample);
+        let (hours, mut dates): (Vec<_>, Vec<_>) =
+            free(Kind::Time).partition(|column| column.is_time_of_day());
         // The best ordered wins. A stream's first row shows no order, and then the name decides.
-        dates.sort_by_key(|time| Count::of(layout, time.parts[0].1));
-        dates.sort_by_cached_key(|time| {
-            let labels = time.labels(&body[..body.len().min(ROWS)]);
-            Clock::find(&Vec::from_iter(labels.iter().map(String::as_str)), None)
-                .map_or(0, |clock| (-100.0 * clock.order) as i32)
+        dates.sort_by_cached_key(|&column| {
+            let labels = from(Whole, column).labels(&body[..body.len().min(ROWS)]);
+            let clock = Clock::find(&Vec::from_iter(labels.iter().map(String::as_str)), None);
+            (clock.map_or(0, |clock| (-100.0 * clock.order) as i32), column.count())
         });
-        let is_year = |&column: &usize| {
-            Year.is_named(layout, column)
-                || layout.header.is_none() && column == 0 && Year.fits(layout, body, column)
+        let is_year = |&column: &Column| {
+            Year.is_named(column) || layout.header.is_none() && column.at == 0 && Year.fits(column)
         };
         let years = free(Kind::Number).filter(is_year).map(|column| from(Year, column));
 
         let several = layout.kinds.iter().filter(|kind| kind.is_value()).count() > 1;
-        let is_counter = |&column: &usize| match (layout.kinds[column], Count::of(layout, column)) {
+        let is_counter = |&column: &Column| match (column.kind, column.count()) {
             // The hour of the day can order the rows and be an input too.
-            (Kind::Number, Count::Cycle) if body.len() < 3 || goes_round(body, column) => {
-                several && tells_time(layout, body, column)
+            (Kind::Number, Count::Cycle) if body.len() < 3 || column.goes_round() => {
+                several && column.tells_time()
             }
-            _ if taken.contains(&column) => false,
-            (Kind::Number, _) => {
-                several && (tells_time(layout, body, column) || looks_timed(layout, body, column))
-            }
-            (Kind::Text, count) => {
-                count <= Count::Cycle
-                    || body.len() >= SHORTEST && Clock::ordinal(&cells(body, column), false).is_some()
-                    || (column == 0 || looks_timed(layout, body, column)) && are_labels(&cells(body, column))
-            }
+            _ if taken.contains(&column.at) => false,
+            (Kind::Number, _) => several && (column.tells_time() || column.looks_timed()),
+            (Kind::Text, count) => count <= Count::Cycle || are_labels(column.head()),
             _ => false,
         };
-        let mut counters: Vec<_> = (0..layout.width).filter(is_counter).collect();
-        let unit = |column| [Month, Day, Hour].into_iter().find(|part| part.is_named(layout, column));
+        let mut counters: Vec<_> = sample.besides(&[]).filter(is_counter).collect();
+        let unit = |column| [Month, Day, Hour].into_iter().find(|part| part.is_named(column));
         // Any time says more than a row number.
-        let rank = |column| {
-            Count::of(layout, column).min(if looks_timed(layout, body, column) {
-                Count::Cycle
-            } else {
-                Count::Unknown
-            })
+        let rank = |column: Column| {
+            column.count().min(if column.looks_timed() { Count::Cycle } else { Count::Unknown })
         };
-        counters.sort_by_cached_key(|&column| (rank(column), unit(column), !layout.named[column]));
-        let start = |column| unit(column).or(is_date(body, column).then_some(Whole));
-        let counters = counters
-            .into_iter()
-            .map(|column| start(column).map_or(Self::single(column), |part| from(part, column)));
+        counters.sort_by_cached_key(|&column| (rank(column), unit(column), column.nameless));
+        let counters = counters.into_iter().map(|column| {
+            let part = unit(column).or(column.is_date().then_some(Whole));
+            part.map_or(Self::single(column.at), |part| from(part, column))
+        });
 
-        let candidates = dates.into_iter().chain(years.filter(|time| time.parts.len() > 1));
-        let mut candidates = candidates.chain(hours.into_iter().map(Self::single)).chain(counters);
+        let dates = dates.into_iter().map(|column| from(Whole, column));
+        let hours = hours.into_iter().map(|column| Self::single(column.at));
+        let mut candidates =
+            dates.chain(years.filter(|time| time.parts.len() > 1)).chain(hours).chain(counters);
         // The date of an export is the same on every row.
-        let varies =
-            |time: &Self| body.len() < 3 || time.columns().iter().any(|&column| !is_constant(body, column));
-        candidates.find(varies).unwrap_or_default().noting_cycles(layout, body)
+        let varies = |time: &Self| {
+            body.len() < 3 || time.parts.iter().any(|part| !sample.column(part.1).is_constant())
+        };
+        candidates.find(varies).unwrap_or_default().noting_cycles(sample)
     }
 
     /// Adds finer parts by their names, or by their places if there is no header.
-    pub fn starting(part: Part, column: usize, layout: &Layout, body: &[Record]) -> Self {
+    pub fn starting(part: Part, column: usize, sample: &Sample) -> Self {
+        let Sample { layout, body, .. } = sample;
         let mut time = Self { parts: vec![(part, column)], cyclic: false };
         while let Some(&(last, place)) = time.parts.last().filter(|last| !body[0].cell(last.1).contains(':'))
         {
-            let labels = time.labels(&body[..body.len().min(ROWS)]);
+            let (labels, used) = (time.labels(&body[..body.len().min(ROWS)]), time.columns());
             let repeats = HashSet::<_>::from_iter(&labels).len() < labels.len();
-            let follows = |&(part, column): &(Part, usize)| {
-                let named = part.is_named(layout, column);
+            let follows = |&(part, column): &(Part, Column)| {
                 // `hr`, `min` and `orders_day` may be measurements, so they are taken only where the time needs them.
-                let plain = is_among(layout.names[column].trim_start_matches('#'), part.names());
-                let needed = named && (repeats || plain && (part < Hour || is_constant(body, column)))
-                    || part == Hour && layout.kinds[column] == Kind::Time
-                    || layout.header.is_none() && column == place + 1 && repeats && last != Whole;
-                needed && !time.columns().contains(&column) && part.fits(layout, body, column)
+                let needed = repeats && part.is_named(column)
+                    || part.is_whole_name(column) && (part < Hour || column.is_constant())
+                    || part == Hour && column.kind == Kind::Time
+                    || layout.header.is_none() && column.at == place + 1 && repeats && last != Whole;
+                needed && part.fits(column)
             };
-            let mut pairs =
-                last.finer().iter().flat_map(|&part| (0..layout.width).map(move |column| (part, column)));
             // Such as a `period` or a `shift time` within the day.
-            let refines = |&column: &usize| {
-                let count = |columns: &[usize]| distinct(body, columns);
-                Count::of(layout, column) <= Count::Cycle
-                    && 2 * count(&[column]) <= body.len()
-                    && count(&[time.columns(), vec![column]].concat()) > count(&time.columns())
+            let refines = |column: &Column| {
+                (repeats && last <= Year && column.at > place && column.count() <= Count::Cycle)
+                    && 2 * column.distinct() <= body.len()
+                    && sample.distinct(&[&used[..], &[column.at]].concat()) > sample.distinct(&used)
             };
-            let other = || {
-                (place + 1..layout.width)
-                    .filter(|_| repeats && last <= Year)
-                    .find(refines)
-                    .map(|column| (Whole, column))
-            };
-            let Some(next) = pairs.find(follows).or_else(other) else { break };
-            time.parts.push(next);
+            let next = (last.finer().iter())
+                .find_map(|&part| sample.besides(&used).map(|column| (part, column)).find(follows))
+                .or_else(|| Some((Whole, sample.besides(&used).find(refines)?)));
+            let Some((part, column)) = next else { break };
+            time.parts.push((part, column.at));
         }
         if let [only] = &mut time.parts[..] {
             only.0 = Whole;
@@ -223,13 +209,12 @@ impl TimeColumns {
         time
     }
 
-    fn noting_cycles(self, layout: &Layout, body: &[Record]) -> Self {
-        let cyclic = self.parts.first().is_some_and(|&(part, column)| match layout.kinds[column] {
-            Kind::Number if part == Year || part == Whole && Count::of(layout, column) != Count::Cycle => {
-                false
-            }
-            Kind::Number => (body.len() < 3 || goes_round(body, column)) && !is_date(body, column),
-            _ => name_number(body[0].cell(column)).is_some(),
+    fn noting_cycles(self, sample: &Sample) -> Self {
+        let first = self.parts.first().map(|&(part, at)| (part, sample.column(at)));
+        let cyclic = first.is_some_and(|(part, column)| match column.kind {
+            Kind::Number if part == Year || part == Whole && column.count() != Count::Cycle => false,
+            Kind::Number => (sample.body.len() < 3 || column.goes_round()) && !column.is_date(),
+            _ => name_number(sample.body[0].cell(column.at)).is_some(),
         });
         Self { cyclic, ..self }
     }
@@ -274,27 +259,16 @@ impl TimeColumns {
 }
 
 /// Whether a column has the plain name of a part of the calendar, and whole numbers.
-pub(super) fn is_calendar_part(layout: &Layout, body: &[Record], column: usize) -> bool {
-    let name = &layout.names[column];
-    (Part::NAMED.iter().any(|part| is_among(name, &part.names()[..1]))
-        || is_among(name, &["weekday", "dayofweek"]))
-        && are_whole(&numbers(body.iter().take(ROWS), column))
-}
-
-pub(super) fn is_constant(body: &[Record], column: usize) -> bool {
-    body.iter().all(|row| row.cell(column) == body[0].cell(column))
-}
-
-fn is_date(body: &[Record], column: usize) -> bool {
-    Clock::find(&cells(body, column), None).is_some_and(|clock| clock.style.is_calendar())
-}
-
-fn is_time_of_day(body: &[Record], column: usize) -> bool {
-    Clock::find(&cells(body, column), None).is_some_and(|clock| clock.style.is_time_of_day())
+pub(super) fn is_calendar_part(column: Column) -> bool {
+    let is_part = Part::NAMED.iter().any(|part| is_among(column.name, &part.names()[..1]));
+    (is_part || is_among(column.name, &["weekday", "dayofweek"])) && column.is_whole()
 }
 
 /// Whether texts name their rows, and are no categories.
-fn are_labels(cells: &[&str]) -> bool {
-    2 * HashSet::<_>::from_iter(cells).len() > cells.len()
-        || cells.iter().all(|cell| name_number(cell).is_some())
+fn are_labels(column: Column) -> bool {
+    let cells: Vec<_> = column.cells().collect();
+    let are_names =
+        || 2 * column.distinct() > cells.len() || cells.iter().all(|cell| name_number(cell).is_some());
+    (column.at == 0 || column.looks_timed()) && are_names()
+        || cells.len() >= SHORTEST && Clock::ordinal(&cells, false).is_some()
 }

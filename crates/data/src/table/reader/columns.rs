@@ -2,11 +2,8 @@
 
 use super::Reader;
 use crate::table::cell::{Kind, is_missing};
-use crate::table::counter::{
-    Count, ROWS, are_stamps, differences, even_step, goes_round, is_counter, numbers, only_grows,
-};
-use crate::table::rows::Sample;
-use crate::table::time_columns::{Part, TimeColumns, is_calendar_part, is_constant};
+use crate::table::column::{Column, Count, ROWS, are_stamps, even_step};
+use crate::table::time_columns::{Part, TimeColumns, is_calendar_part};
 use crate::{Error, Result, quote};
 
 impl Reader<'_> {
@@ -30,32 +27,25 @@ impl Reader<'_> {
     }
 
     /// The columns of numbers or flags outside the time that are neither codes nor nearly empty.
-    fn values(&self) -> impl Iterator<Item = usize> {
-        let (Sample { layout, body, .. }, time) = (&self.rows.sample, self.time.columns());
-        let filled = move |column| body.iter().filter(move |row| !is_missing(row.cell(column)));
-        let all: Vec<_> = (0..layout.width)
-            .filter(|at| layout.kinds[*at].is_value() && !time.contains(at) && !layout.ends_in(*at, &["id"]))
+    fn values(&self) -> impl Iterator<Item = Column<'_>> {
+        let (all, time) = (self.rows.sample.besides(&[]), self.time.columns());
+        let all: Vec<_> = all
+            .filter(|column| column.kind.is_value() && !time.contains(&column.at) && !column.ends_in(&["id"]))
             .collect();
-        let most = all.iter().map(|&column| filled(column).take(ROWS).count()).max().unwrap_or(0);
-        all.into_iter().filter(move |&column| filled(column).nth(most / 10).is_some())
+        let filled =
+            |column: Column, most| column.cells().filter(|cell| !is_missing(cell)).take(most).count();
+        let most = all.iter().map(|&column| filled(column, ROWS)).max().unwrap_or(0);
+        all.into_iter().filter(move |&column| filled(column, most) > most / 10)
     }
 
     /// The positions of the columns that measure something: those of numbers, less the counters, timestamps and
     /// parts of the calendar, unless nothing else is left.
     pub fn numeric_columns(&self) -> Vec<usize> {
-        let Sample { layout, body, .. } = &self.rows.sample;
-        let measures = |&column: &usize| {
-            layout.kinds[column] == Kind::Number
-                && !is_counter(layout, body, column)
-                && !is_calendar_part(layout, body, column)
-        };
-        let (measurements, others): (Vec<_>, Vec<_>) = self.values().partition(measures);
-        let is_unnamed = |&column: &usize| {
-            Count::of(layout, column) == Count::Unknown
-                || layout.width == 1
-                || !is_counter(layout, body, column)
-        };
-        if measurements.is_empty() { others.into_iter().filter(is_unnamed).collect() } else { measurements }
+        let measures =
+            |column: Column| column.kind == Kind::Number && !column.is_counter() && !is_calendar_part(column);
+        let alone = self.rows.sample.layout.width == 1;
+        let may_measure = |column: &Column| alone || column.count() == Count::Unknown || !column.is_counter();
+        preferring(self.values().filter(may_measure).collect(), measures)
     }
 
     /// The positions of the columns from which `targets` can be learnt: the measurements, the flags, and the parts of
@@ -64,32 +54,25 @@ impl Reader<'_> {
     /// # Errors
     /// If a column may as well be the time as one of several inputs.
     pub fn input_columns(&mut self, targets: &[usize]) -> Result<Vec<usize>> {
-        let Sample { layout, body, whole, .. } = &self.rows.sample;
-        let is_input = |&column: &usize| match is_calendar_part(layout, body, column) {
-            true => goes_round(body, column),
+        let sample = &self.rows.sample;
+        let is_input = |&column: &Column| match is_calendar_part(column) {
+            true => column.goes_round(),
             // Nothing can be learnt from a constant, and another value of it would throw the model.
-            false => !(is_counter(layout, body, column) || *whole && is_constant(body, column)),
+            false => !(column.is_counter() || sample.whole && column.is_constant()),
         };
-        let mut inputs: Vec<_> =
-            self.values().filter(|column| !targets.contains(column) && is_input(column)).collect();
-        // New rows would lie beyond all that such a column had in training.
-        let steady: Vec<_> = inputs.iter().copied().filter(|&column| !only_grows(body, column)).collect();
-        if !steady.is_empty() {
-            inputs = steady;
-        }
+        let inputs = self.values().filter(|column| !targets.contains(&column.at) && is_input(column));
+        // New rows would lie beyond all that a growing column had in training.
+        let mut inputs = preferring(inputs.collect(), |column| !column.only_grows());
         let driven = !inputs.is_empty();
-        let recurs = |&&(part, column): &&(Part, usize)| {
-            let hourly = part == Part::Hour || self.time.cyclic && self.time.parts.len() == 1;
-            driven
-                && hourly
-                && layout.kinds[column] == Kind::Number
-                && !targets.contains(&column)
-                && goes_round(body, column)
+        let recurs = |&&(part, at): &&(Part, usize)| {
+            let (hourly, column) =
+                (part == Part::Hour || self.time.cyclic && self.time.parts.len() == 1, sample.column(at));
+            driven && hourly && column.kind == Kind::Number && !targets.contains(&at) && column.goes_round()
         };
         inputs.extend(self.time.parts.iter().filter(recurs).map(|part| part.1));
         if self.may_be_swept() {
             if driven {
-                let names = layout.names_of(&[&[0], &inputs[..]].concat());
+                let names = sample.layout.names_of(&[&[0], &inputs[..]].concat());
                 return Err(Error::new(format!(
                     "{} moves evenly, so it may be the time or an input",
                     quote(&names[0])
@@ -105,20 +88,24 @@ impl Reader<'_> {
 
     /// Whether only an even step made the first column the time, and that step is not a counter's.
     fn may_be_swept(&self) -> bool {
-        let Sample { layout, body, .. } = &self.rows.sample;
-        let values = numbers(body.iter().take(ROWS), 0);
-        (self.options.time.is_none() && self.time.columns() == [0] && layout.named[0])
-            && (layout.kinds[0], Count::of(layout, 0)) == (Kind::Number, Count::Unknown)
+        let first = self.rows.sample.column(0);
+        let values = first.head().numbers();
+        (self.options.time.is_none() && self.time.columns() == [0] && self.rows.sample.layout.named[0])
+            && (first.kind, first.count()) == (Kind::Number, Count::Unknown)
             && !are_stamps(&values)
-            && even_step(differences(&values)).is_some_and(|step| step.abs() != 1.0)
+            && even_step(&values).is_some_and(|step| step.abs() != 1.0)
     }
 
     /// The names of the columns that are neither the time nor among `columns`.
     pub fn others(&self, columns: &[usize]) -> Vec<String> {
-        let layout = &self.rows.sample.layout;
-        let exists = |column: usize| layout.named[column] || layout.kinds[column] != Kind::Missing;
-        let others = (0..layout.width)
-            .filter(|&at| exists(at) && !columns.contains(&at) && !self.time.columns().contains(&at));
-        others.map(|column| layout.names[column].clone()).collect()
+        let (sample, taken) = (&self.rows.sample, [columns, &self.time.columns()].concat());
+        let exists = |column: &Column| sample.layout.named[column.at] || column.kind != Kind::Missing;
+        sample.besides(&taken).filter(exists).map(|column| column.name.into()).collect()
     }
+}
+
+/// The positions of the columns that pass, or of all if none does.
+fn preferring(columns: Vec<Column>, passes: impl Fn(Column) -> bool) -> Vec<usize> {
+    let (passed, rest): (Vec<_>, Vec<_>) = columns.into_iter().partition(|&column| passes(column));
+    if passed.is_empty() { rest } else { passed }.iter().map(|column| column.at).collect()
 }

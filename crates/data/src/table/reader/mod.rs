@@ -12,10 +12,10 @@ use std::path::Path;
 use super::Options;
 use super::cadence::Step;
 use super::clock::Clock;
-use super::counter::ROWS;
+use super::column::ROWS;
 use super::fill::{Filler, Row};
 use super::records::Record;
-use super::rows::{Rows, Sample};
+use super::rows::Rows;
 use super::store::Table;
 use super::time_columns::TimeColumns;
 use crate::{Error, Result, quoted};
@@ -72,14 +72,14 @@ impl<'a> Reader<'a> {
 
     fn open(source: Box<dyn Read + 'a>, options: &Options, wanted: &[String], live: bool) -> Result<Self> {
         let rows = Rows::new(source, options, wanted, live)?;
-        let Sample { layout, body, .. } = &rows.sample;
+        let layout = &rows.sample.layout;
         let mut taken: Vec<_> = wanted.iter().filter_map(|name| layout.column(name).ok()).collect();
         let numbers = (0..layout.width).filter(|&column| layout.kinds[column].is_value());
         if layout.header.is_none() && taken.is_empty() && numbers.clone().count() == wanted.len() {
             taken.extend(numbers);
         }
-        let time = TimeColumns::given(layout, body, options)?
-            .unwrap_or_else(|| TimeColumns::find(layout, body, &taken));
+        let time = TimeColumns::given(&rows.sample, options)?
+            .unwrap_or_else(|| TimeColumns::find(&rows.sample, &taken));
         if options.date_format.is_some() && time.parts.is_empty() {
             return Err(Error::new("a format of dates is given, but there is no time column").or_set(
                 "time",

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use super::Reader;
 use crate::table::cell::Kind;
 use crate::table::clock::{Clock, Move};
-use crate::table::counter::{Count, looks_timed};
+use crate::table::column::{Column, Count};
 use crate::table::fill::Fill;
-use crate::table::panel::{SHORTEST, distinct, divider, identifiers, is_id, series_in_rows, several_series};
+use crate::table::panel::{SHORTEST, divider, identifiers, is_id, series_in_rows, several_series};
 use crate::table::records::Record;
 use crate::table::rows::Sample;
 use crate::{Error, Result, quote};
@@ -18,58 +18,55 @@ const RECENT: usize = 64;
 impl Reader<'_> {
     /// Refuses several series in a table whose times do not show them by repeating.
     pub(super) fn check_identity(&self, taken: &[usize]) -> Result<()> {
-        let Sample { layout, body, .. } = &self.rows.sample;
-        let time = self.time.columns();
-        let labelled =
-            time.first().is_some_and(|&column| layout.kinds[column] == Kind::Text || is_id(layout, column));
-        let is_real = |&column: &usize| {
-            Count::of(layout, column) <= Count::Cycle
-                || layout.kinds[column] == Kind::Time
-                || !labelled && looks_timed(layout, body, column)
+        let (sample, time) = (&self.rows.sample, self.time.columns());
+        let columns = || time.iter().map(|&at| sample.column(at));
+        let labelled = columns().next().is_some_and(|column| column.kind == Kind::Text || is_id(column));
+        let is_real = |column: Column| {
+            column.count() <= Count::Cycle || column.kind == Kind::Time || !labelled && column.looks_timed()
         };
-        let real = time.iter().any(is_real);
-        let timed =
-            real || !labelled && time.iter().any(|&column| Count::of(layout, column) == Count::Unknown);
+        let real = columns().any(is_real);
+        let timed = real || !labelled && columns().any(|column| column.count() == Count::Unknown);
         // To ask for many columns by name is to say that they are channels.
         if !real && taken.len() < SHORTEST {
-            series_in_rows(layout, body, labelled || layout.kinds[0] == Kind::Text, timed)
+            series_in_rows(sample, labelled || sample.layout.kinds[0] == Kind::Text, timed)
                 .map_or(Ok(()), Err)?;
         }
-        let column = divider(layout, body, &[taken, &time].concat(), timed);
-        let Some(column) = column.filter(|_| !timed || identifiers(layout, body, &time).is_empty()) else {
+        let column = divider(sample, &[taken, &time].concat(), timed);
+        let Some(column) = column.filter(|_| !timed || identifiers(sample, &time).is_empty()) else {
             return Ok(());
         };
-        let time = if timed { quote(&layout.names_of(&time).join(",")) } else { "none".into() };
-        let when = if timed {
-            "if the rows are really one series"
-        } else {
-            "if the rows are really one series, from its oldest"
-        };
-        Err(several_series(layout, &body[0], &[column]).or_set("time", &time, when))
+        let error = several_series(sample, &[column]);
+        Err(match timed {
+            true => error.or_set("time", &self.listed(&time), "if the rows are really one series"),
+            false => error.or_set("time", "none", "if the rows are really one series, from its oldest"),
+        })
+    }
+
+    fn listed(&self, columns: &[usize]) -> String {
+        quote(&self.rows.sample.layout.names_of(columns).join(","))
     }
 
     pub(super) fn clock(&mut self, name: &str) -> Result<Clock> {
-        let Sample { layout, body, .. } = &self.rows.sample;
+        let sample @ Sample { layout, body, .. } = &self.rows.sample;
         let labels = self.time.labels(body);
         let rows: Vec<_> = body.iter().map(|row| row.line).zip(labels.iter().map(String::as_str)).collect();
         let clock = Clock::of_rows(&rows, name, self.options.date_format.as_deref(), self.time.cyclic);
         let time = self.time.columns();
-        if !clock.as_ref().is_ok_and(|clock| clock.order == 1.0 && !clock.cyclic) {
-            let key = identifiers(layout, body, &time);
-            if !key.is_empty() {
-                let error = several_series(layout, &body[0], &key);
-                // Twelve stores in each year look just like its months.
-                let may_be_part =
-                    (key.len() == 1 && layout.kinds[key[0]] == Kind::Number && labels[0] == labels[1])
-                        && looks_timed(layout, body, time[0])
-                        && [4, 12].contains(&distinct(body, &key));
-                let parts = quote(&layout.names_of(&[time, key].concat()).join(","));
-                return Err(if may_be_part {
-                    error.or_set("time", &parts, "if it is the quarter or the month")
-                } else {
-                    error
-                });
-            }
+        let is_ordered = clock.as_ref().is_ok_and(|clock| clock.order == 1.0 && !clock.cyclic);
+        let key = if is_ordered { Vec::new() } else { identifiers(sample, &time) };
+        if !key.is_empty() {
+            let error = several_series(sample, &key);
+            // Twelve stores in each year look just like its months.
+            let may_be_part =
+                (key.len() == 1 && layout.kinds[key[0]] == Kind::Number && labels[0] == labels[1])
+                    && sample.column(time[0]).looks_timed()
+                    && [4, 12].contains(&sample.distinct(&key));
+            let parts = self.listed(&[time, key].concat());
+            return Err(if may_be_part {
+                error.or_set("time", &parts, "if it is the quarter or the month")
+            } else {
+                error
+            });
         }
         let clock = clock?;
         let remarks = [
@@ -86,16 +83,15 @@ impl Reader<'_> {
 
     /// The refusal of a panel whose first series outlasts the sample, if this row starts its second.
     pub(super) fn next_series(&self, row: &Record, used: &[usize]) -> Option<Error> {
-        let Sample { layout, body, .. } = &self.rows.sample;
-        let is_new = |&column: &usize| {
-            let first = body[0].cell(column);
-            !first.is_empty() && row.cell(column) != first && body.iter().all(|row| row.cell(column) == first)
+        let (sample, taken) = (&self.rows.sample, [used, &self.time.columns()].concat());
+        let is_new = |column: &Column| {
+            let first = sample.body[0].cell(column.at);
+            !first.is_empty() && row.cell(column.at) != first && column.is_constant()
         };
-        let spare = (0..layout.width).filter(|at| !used.contains(at) && !self.time.columns().contains(at));
-        let key: Vec<_> = spare.filter(is_new).collect();
-        let restarts = self.time.labels(&body[..1]) == self.time.labels(std::slice::from_ref(row));
-        (!key.is_empty() && (restarts || key.iter().any(|&column| layout.kinds[column] == Kind::Text)))
-            .then(|| several_series(layout, &body[0], &key))
+        let key: Vec<_> = sample.besides(&taken).filter(is_new).map(|column| column.at).collect();
+        let restarts = self.time.labels(&sample.body[..1]) == self.time.labels(std::slice::from_ref(row));
+        (!key.is_empty() && (restarts || key.iter().any(|&at| sample.layout.kinds[at] == Kind::Text)))
+            .then(|| several_series(sample, &key))
     }
 
     /// Keeps a stream's clock up to date: its first rows cannot show the step, nor which number is the month.
