@@ -60,9 +60,10 @@ pub(super) fn divider(sample: &Sample, taken: &[usize], timed: bool) -> Option<u
         let (count, is_text) = (column.distinct(), column.kind == Kind::Text);
         let takes_turns = || column.cells().zip(column.cells().skip(count)).all(|(one, other)| one == other);
         (count > 1 && 3 * count <= sample.body.len() && column.cells().all(|cell| !cell.is_empty()))
+            && !column.head().cells().all(|cell| name_number(cell).is_some())
             && match is_entity(column) {
                 true if is_text => true,
-                false if timed => is_text && is_in_blocks(column) && jumps(sample, column),
+                false if timed => is_in_blocks(column) && jumps(sample, column),
                 _ => is_in_blocks(column) || takes_turns(),
             }
     };
@@ -119,7 +120,7 @@ pub(super) fn series_in_rows(sample: &Sample, labelled: bool, counted: bool) -> 
     let names: Vec<_> = columns.map(|column| column.name).collect();
     let is_date = |name: &str| {
         Kind::of(name) == Kind::Time
-            || has_year(name)
+            || labelled && has_year(name)
             || name_number(name).is_some()
             || name.parse().is_ok_and(|year| YEARS.contains(&year))
     };

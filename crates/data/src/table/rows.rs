@@ -9,7 +9,7 @@ use super::header::no_data;
 use super::layout::Layout;
 use super::number::Numbers;
 use super::records::{self, LONGEST, Record, Records, Text};
-use super::{Options, delimiter, mostly};
+use super::{Fill, Options, delimiter, mostly};
 use crate::{Error, Result, quote};
 
 /// The layout is worked out from at most this much of the text.
@@ -104,10 +104,11 @@ pub(super) struct Rows<'a> {
     /// The first of the rows that can only stand below the data, and their number.
     footer: Option<(Record, usize)>,
     remarks: Option<(Record, usize)>,
-    /// Whether an empty line is an empty cell, as in a lone column that is not double-spaced.
+    /// Whether an empty line may be an empty cell, as in a lone column that is not double-spaced.
     lone: bool,
     /// The next line of such a column, once it has begun.
     due: Option<usize>,
+    fill: Option<Fill>,
     /// The columns and values of [`Options::only`].
     only: Vec<(usize, String)>,
     /// Rows that were read ahead.
@@ -143,7 +144,8 @@ impl<'a> Rows<'a> {
             sample.body.len() > 2 && mostly(sample.body.windows(2), |pair| pair[1].line > pair[0].line + 1);
         let lone = sample.layout.width == 1 && !live && !spaced && options.only.is_empty();
         let (footer, remarks, due, only, ahead) = Default::default();
-        let mut rows = Self { sample, notes, records, footer, remarks, lone, due, only, ahead };
+        let mut rows =
+            Self { sample, notes, records, footer, remarks, lone, due, fill: options.fill, only, ahead };
         if !options.only.is_empty() {
             rows.restrict(&options.only, if live { 1 } else { SAMPLE_ROWS })?;
         }
@@ -194,6 +196,15 @@ impl<'a> Rows<'a> {
         if self.lone {
             let line = self.due.unwrap_or(row.line);
             if line < row.line {
+                if self.fill.is_none() {
+                    let error =
+                        Error::new("this empty line may be a missing value, or no row at all").on(line);
+                    return Err(error.or_set("fill", "skip", "for the first").or_set(
+                        "fill",
+                        "drop",
+                        "for the second",
+                    ));
+                }
                 self.ahead.push_front(std::mem::take(row));
             }
             (row.line, self.due) = (line, Some(line + 1 + row.breaks));
@@ -206,6 +217,7 @@ impl<'a> Rows<'a> {
         while self.records.read(row)? {
             let width = row.width();
             if row.line <= *top || width == 0 && !(layout.width == 1 && row.is_quoted_blank()) {
+                self.due = None;
                 continue;
             }
             let holds_rows = |cell: &str| {

@@ -89,8 +89,16 @@ fn a_gap_keeps_its_place_and_each_row_its_line() {
 }
 
 #[test]
-fn an_empty_line_in_a_lone_column_is_a_gap_unless_all_lines_are_spaced() {
-    let block = read("v\n\n4\n1\n\n\n3\n9\n# checked\n2\n7\n\n").tail(9).unwrap();
+fn an_empty_line_in_a_lone_column_needs_a_decision_unless_all_lines_are_spaced() {
+    let text = "v\n\n4\n1\n\n\n3\n9\n# checked\n2\n7\n\n";
+    assert!(
+        read_with(text, &Options::default()).unwrap_err().to_string().starts_with("line 5: this empty line")
+    );
+    assert_eq!(
+        values(&read_with(text, &Options::default().fill(Fill::Drop)).unwrap()),
+        [4.0, 1.0, 3.0, 9.0, 2.0, 7.0]
+    );
+    let block = read_with(text, &Options::default().fill(Fill::Skip)).unwrap().tail(9).unwrap();
     assert_eq!(format!("{:?}", block.values.as_slice()), "[4.0, 1.0, NaN, NaN, 3.0, 9.0, 2.0, 7.0]");
     assert_eq!(block.lines, [3, 4, 5, 6, 7, 8, 10, 11]);
     assert_eq!(values(&read("v\n\n4\n\n1\n\n3\n\n9\n")), [4.0, 1.0, 3.0, 9.0]);

@@ -57,6 +57,11 @@ fn series_that_share_no_time_make_a_panel_but_a_status_does_not() {
     assert_refused(table("site", |row| row / 30, 0.0), &["told apart by \"site\"", "`time` to \"year\""]);
     assert_refused(table("SensorID", |row| row * row / 7 % 2, 0.0), &["told apart by \"SensorID\""]);
     assert_refused(table("Messstelle", |row| row / 20, 900.0), &["told apart by \"Messstelle\""]);
+    let days = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+    assert_eq!(
+        read(lines("v,dow", (0..28).map(|row| format!("{},{}", noise(row), days[row % 7])))).rows(),
+        28
+    );
     assert_eq!(read(table("status", |row| row / 50, 0.0)).rows(), 60);
     assert_eq!(read(table("shift", |row| row % 2, 900.0)).rows(), 60);
     assert_eq!(
@@ -109,6 +114,7 @@ fn series_in_rows_are_refused() {
     assert_refused(lines("", (0..4).map(row)), &["lie in rows"]);
     let wanted: Vec<_> = (0..10).map(|at| format!("V{at}")).collect();
     assert!(Reader::new(lines(&wanted.join(","), [row(0)]).as_bytes(), &Options::default(), &wanted).is_ok());
+    assert_eq!(read("TT2001,PT2002,FT2003\n5,1,7\n2,8,3\n9,4,6\n3,3,1\n").names().len(), 3);
     assert_eq!(read(lines("", (0..30).map(row))).names().len(), 10);
 }
 

@@ -116,7 +116,6 @@ fn a_broken_table_is_refused_at_its_line() {
 fn what_is_skipped_is_told() {
     let notes = read(format!("Sales\n{CLEAN}Total,1,2\n")).notes().join("\n");
     assert!(notes.contains("line 1 (\"Sales\")") && notes.contains("line 6 (\"Total\")"), "{notes}");
-    assert!(read("v\n1\n\n3\n").notes()[0].contains("line 3"));
     assert!(read(CLEAN).notes().is_empty());
 }
 
