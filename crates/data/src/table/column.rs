@@ -11,8 +11,6 @@ use super::stamp::{YEARS, has_year};
 
 /// The rows that decide what a column is.
 pub(super) const ROWS: usize = 500;
-/// Unix times have been larger than this since 2001.
-const UNIX: f64 = 1e9;
 
 #[rustfmt::skip]
 const TIME_WORDS: [&str; 29] = [
@@ -218,9 +216,9 @@ pub(super) fn are_whole(values: &[f64]) -> bool {
     !values.is_empty() && values.iter().all(|value| value.fract() == 0.0)
 }
 
-/// Whether the values could be Unix times, in seconds or finer.
+/// Whether the values could be Unix times since 2001, in seconds or finer.
 pub(super) fn are_stamps(values: &[f64]) -> bool {
     let (first, last) = (values.first().unwrap_or(&0.0), values.last().unwrap_or(&0.0));
-    [1.0, 1e3, 1e6, 1e9].iter().any(|unit| (1.0..2.2).contains(&(first / unit / UNIX)))
+    [1e9, 1e12, 1e15, 1e18].iter().any(|unit| (1.0..2.2).contains(&(first / unit)))
         && (last / first - 1.0).abs() < 0.1
 }

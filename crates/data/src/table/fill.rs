@@ -40,7 +40,7 @@ pub struct Row<'a> {
     pub label: &'a str,
     /// With NaN where a value is missing.
     pub values: &'a [f64],
-    /// The positions of the values that were made up by a [`Fill`].
+    /// The positions of the values that a [`Fill`] guessed.
     pub filled: &'a [usize],
 }
 
@@ -209,7 +209,7 @@ impl Filler {
                 line: row.line,
                 label: row.label.into(),
                 values: row.values.into(),
-                filled: gaps,
+                filled: if self.fill == Some(Fill::Zero) { Vec::new() } else { gaps },
             });
             return self.fill_in(row.values, sink);
         }

@@ -9,7 +9,7 @@ use tempfile::SpooledTempFile;
 
 use super::cadence::Step;
 use super::clock::Clock;
-use super::fill::{Fill, Row};
+use super::fill::Row;
 use super::header::no_data;
 use crate::{Error, Result};
 
@@ -28,23 +28,20 @@ pub struct Block {
     pub values: DMatrix<f64>,
     /// Each row's line in the file, from 1, or 0 if the file lacks the row.
     pub lines: Vec<usize>,
-    /// Which of the values were made up by a [`Fill`].
+    /// Which of the values a [`Fill`](super::Fill) guessed. Its zeros are no guess: they state that a missing row means none.
     pub filled: DMatrix<bool>,
-    fill: Option<Fill>,
 }
 
 impl Block {
-    /// The values that a model may train on, with NaN in place of the guessed ones. [`Fill::Zero`] is no guess: it
-    /// states that a missing row means none.
+    /// The values that a model may train on, with NaN in place of the guessed ones.
     pub fn observed(&self) -> DMatrix<f64> {
-        let guesses = self.fill != Some(Fill::Zero);
-        self.values.zip_map(&self.filled, |value, filled| if filled && guesses { f64::NAN } else { value })
+        self.values.zip_map(&self.filled, |value, filled| if filled { f64::NAN } else { value })
     }
 
     fn empty(table: &Table, rows: usize) -> Self {
         let channels = table.names.len();
         let (values, filled) = (DMatrix::zeros(channels, rows), DMatrix::from_element(channels, rows, false));
-        Self { labels: vec![String::new(); rows], values, lines: vec![0; rows], filled, fill: table.fill }
+        Self { labels: vec![String::new(); rows], values, lines: vec![0; rows], filled }
     }
 
     fn reverse(&mut self) {
@@ -93,7 +90,6 @@ pub struct Table {
     names: Vec<String>,
     time_name: Option<String>,
     clock: Option<Clock>,
-    fill: Option<Fill>,
     notes: Vec<String>,
     store: RefCell<SpooledTempFile>,
     places: Vec<Place>,
@@ -107,15 +103,10 @@ pub struct Table {
 }
 
 impl Table {
-    pub(super) fn new(
-        names: Vec<String>,
-        time_name: Option<String>,
-        clock: Option<Clock>,
-        fill: Option<Fill>,
-    ) -> Self {
+    pub(super) fn new(names: Vec<String>, time_name: Option<String>, clock: Option<Clock>) -> Self {
         let store = RefCell::new(SpooledTempFile::new(IN_MEMORY));
         let (notes, places, rows, values, lines, filled, labels) = Default::default();
-        Self { names, time_name, clock, fill, notes, store, places, rows, values, lines, filled, labels }
+        Self { names, time_name, clock, notes, store, places, rows, values, lines, filled, labels }
     }
 
     pub(super) fn push(&mut self, row: Row) -> Result<()> {

@@ -122,8 +122,7 @@ impl<'a> Reader<'a> {
     /// that [`Options::fill`] does not cover. [`Error::Panel`] if the table holds several series.
     pub fn into_table(mut self, columns: &[usize]) -> Result<Table> {
         let mut filler = self.filler(columns)?;
-        let mut table =
-            Table::new(self.names(columns)?, self.time_name(), filler.clock.clone(), self.options.fill);
+        let mut table = Table::new(self.names(columns)?, self.time_name(), filler.clock.clone());
         self.drain::<Error>(columns, &mut filler, &mut |row, _| table.push(row))?;
         let (future, mut notes) = (filler.take_future()?, self.rows.notes);
         notes.extend(filler.tally.notes(self.options.fill));
