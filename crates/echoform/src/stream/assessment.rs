@@ -1,5 +1,5 @@
-use echoform_readout::decide;
-use nalgebra::DMatrix;
+use echoform_readout::{Readout, decide};
+use nalgebra::DMatrixView;
 
 use crate::error::require;
 use crate::{Real, Result};
@@ -37,8 +37,14 @@ impl Assessment {
         self.error_rate() + self.shortfall / samples / if self.errors == 0 { samples } else { 1.0 }
     }
 
-    /// Adds a column of `outputs` for each of the first labels.
-    pub(super) fn add<T: Real>(&mut self, outputs: &DMatrix<T>, labels: &[usize]) -> Result<()> {
+    /// Adds the decision of `readout` on each column of `features`.
+    pub(super) fn add<T: Real>(
+        &mut self,
+        readout: &Readout,
+        features: DMatrixView<T>,
+        labels: &[usize],
+    ) -> Result<()> {
+        let outputs = readout.apply(features)?;
         for (outputs, &label) in outputs.as_slice().chunks_exact(outputs.nrows()).zip(labels) {
             require(label < outputs.len(), "a label", label as f64, "one of the classes trained on")?;
             let others = outputs.iter().enumerate().filter(|&(class, _)| class != label);

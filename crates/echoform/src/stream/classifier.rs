@@ -2,7 +2,7 @@ use echoform_readout::{Readout, Separator, decide};
 use echoform_reservoir::{InputScheme, Packed, Reservoir, random};
 use nalgebra::{DMatrix, DMatrixView};
 
-use super::encoder::{Encoder, encode};
+use super::encoder::{Encoder, encode, encode_labelled};
 use super::{Assessment, LabelledStream};
 use crate::error::require;
 use crate::{Real, Result};
@@ -44,7 +44,11 @@ impl<T: Real> StreamClassifier<T> {
     /// # Errors
     /// As [`predict`](Self::predict), or if the stream is shorter than a word or has an unknown class.
     pub fn assess(&self, stream: &LabelledStream<T>) -> Result<Assessment> {
-        assess_together(&[&self.encoder], &[&self.readout], stream)?.remove(0)
+        let mut score = Assessment::EMPTY;
+        encode_labelled(&[&self.encoder], stream, |_, features, labels| {
+            score.add(&self.readout, features, labels)
+        })?;
+        Ok(score)
     }
 
     /// The worst [`assess`](Self::assess) when `W` and `W_in` change by the factor `1 ± relative` and the
@@ -120,14 +124,12 @@ pub(super) fn fit_together<T: Real>(
     train: &LabelledStream<T>,
     mut watch: impl FnMut(usize, DMatrixView<T>, &[usize]),
 ) -> Result<Vec<Result<Readout>>> {
-    let (words, labels) = train.words(encoders[0].input)?;
     let (nodes, classes) = (encoders[0].reservoir.nodes(), train.classes());
     let mut trainers: Vec<_> = separators
         .iter()
         .map(|separator| separator.trainer(nodes, classes).map(Ok))
         .collect::<Result<_, _>>()?;
-    encode(encoders, &words, labels.len(), |lane, first, features| {
-        let labels = &labels[first..first + features.ncols()];
+    encode_labelled(encoders, train, |lane, features, labels| {
         watch(lane, features, labels);
         if let Ok(Err(failure)) = trainers[lane].as_mut().map(|trainer| trainer.push(features, labels)) {
             trainers[lane] = Err(failure);
@@ -135,22 +137,4 @@ pub(super) fn fit_together<T: Real>(
         Ok(())
     })?;
     Ok(trainers.into_iter().map(|trainer| Ok(trainer?.solve()?)).collect())
-}
-
-/// Scores each of the encoders that share lanes with its readout. One's failure spares the others.
-pub(super) fn assess_together<T: Real>(
-    encoders: &[&Encoder<T>],
-    readouts: &[&Readout],
-    stream: &LabelledStream<T>,
-) -> Result<Vec<Result<Assessment>>> {
-    let (words, labels) = stream.words(encoders[0].input)?;
-    let mut scores: Vec<Result<Assessment>> = encoders.iter().map(|_| Ok(Assessment::EMPTY)).collect();
-    encode(encoders, &words, labels.len(), |lane, first, features| {
-        let add = |score: &mut Assessment| score.add(&readouts[lane].apply(features)?, &labels[first..]);
-        if let Ok(Err(failure)) = scores[lane].as_mut().map(add) {
-            scores[lane] = Err(failure);
-        }
-        Ok(())
-    })?;
-    Ok(scores)
 }

@@ -7,6 +7,7 @@ use echoform_readout::{LaneWindows, Squared, Window};
 use echoform_reservoir::{Batch, InputScheme, Reservoir};
 use nalgebra::{DMatrix, DMatrixView};
 
+use super::LabelledStream;
 use crate::error::require;
 use crate::{Real, Result};
 
@@ -71,6 +72,18 @@ pub(super) fn encode<T: Real>(
             .try_for_each(|(lane, block)| visit(lane, first, block.columns(0, words.ncols())))?;
     }
     Ok(())
+}
+
+/// As [`encode`], for the labelled words of `stream`. `visit` gets each block with its labels.
+pub(super) fn encode_labelled<T: Real>(
+    encoders: &[&Encoder<T>],
+    stream: &LabelledStream<T>,
+    mut visit: impl FnMut(usize, DMatrixView<T>, &[usize]) -> Result<()>,
+) -> Result<()> {
+    let (words, labels) = stream.words(encoders[0].input)?;
+    encode(encoders, &words, labels.len(), |lane, first, features| {
+        visit(lane, features, &labels[first..first + features.ncols()])
+    })
 }
 
 struct Lanes<T: Real> {

@@ -1,13 +1,16 @@
 //! Bayesian search over stream classifiers.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use echoform_bayes::{Optimizer, Space, Trial};
+use echoform_readout::{Readout, Separator};
 use echoform_reservoir::WiringCache;
+use nalgebra::DMatrixView;
 
-use super::classifier::{assess_together, fit_together};
-use super::encoder::Encoder;
+use super::classifier::fit_together;
+use super::encoder::{Encoder, encode_labelled};
 use super::{Assessment, LabelledStream, StreamClassifier, StreamSpec};
 use crate::error::require;
 use crate::{Real, Result, Tuned, search};
@@ -93,65 +96,56 @@ fn try_all<T: Real>(
     train: &LabelledStream<T>,
     validation: Option<&LabelledStream<T>>,
 ) -> Result<Vec<Candidate<T>>> {
-    let encoders = specs.iter().map(|spec| spec.encoder(cache, train)).collect::<Result<Vec<_>>>()?;
-    let mut groups: Vec<Vec<usize>> = Vec::new();
-    for (index, encoder) in encoders.iter().enumerate() {
-        match groups
-            .iter_mut()
-            .find(|group| group.len() < T::PER_LINE && encoder.shares_lanes_with(&encoders[group[0]]))
+    let mut passes: Vec<Vec<(usize, Encoder<T>)>> = Vec::new();
+    for (index, spec) in specs.iter().enumerate() {
+        let encoder = spec.encoder(cache, train)?;
+        match passes.iter_mut().find(|pass| pass.len() < T::PER_LINE && encoder.shares_lanes_with(&pass[0].1))
         {
-            Some(group) => group.push(index),
-            None => groups.push(vec![index]),
+            Some(pass) => pass.push((index, encoder)),
+            None => passes.push(vec![(index, encoder)]),
         }
     }
-    let mut outcomes = Vec::new();
-    for group in groups {
-        let members: Vec<_> = group.iter().map(|&index| &encoders[index]).collect();
-        let separators: Vec<_> = group.iter().map(|&index| specs[index].readout).collect();
-        outcomes.extend(group.into_iter().zip(try_together(&members, &separators, train, validation)?));
+    let mut candidates = BTreeMap::new();
+    for pass in passes {
+        let (encoders, separators): (Vec<_>, Vec<_>) =
+            pass.iter().map(|(index, encoder)| (encoder, specs[*index].readout)).unzip();
+        let outcomes = try_together(&encoders, &separators, train, validation)?;
+        for ((index, encoder), outcome) in pass.into_iter().zip(outcomes) {
+            candidates.insert(
+                index,
+                outcome.map(|(readout, score)| (StreamClassifier { encoder, readout }, score)),
+            );
+        }
     }
-    outcomes.sort_by_key(|outcome| outcome.0);
-    let paired = encoders.into_iter().zip(outcomes);
-    Ok(paired
-        .map(|(encoder, (_, outcome))| {
-            outcome.map(|(readout, score)| (StreamClassifier { encoder, readout }, score))
-        })
-        .collect())
+    Ok(candidates.into_values().collect())
 }
 
+/// Fits and scores encoders that share lanes. One's failure spares the others.
 fn try_together<T: Real>(
     encoders: &[&Encoder<T>],
-    separators: &[echoform_readout::Separator],
+    separators: &[Separator],
     train: &LabelledStream<T>,
     validation: Option<&LabelledStream<T>>,
-) -> Result<Vec<Result<(echoform_readout::Readout, Assessment)>>> {
+) -> Result<Vec<Result<(Readout, Assessment)>>> {
     // Scoring on the training stream reuses its features.
     let mut kept = Vec::new();
     let readouts = fit_together(encoders, separators, train, |lane, features, labels| {
         kept.extend(validation.is_none().then(|| (lane, features.into_owned(), labels.to_vec())));
     })?;
-    let trained: Vec<_> = readouts
-        .iter()
-        .enumerate()
-        .filter_map(|(lane, readout)| Some((lane, readout.as_ref().ok()?)))
-        .collect();
-    let scores = match validation {
-        Some(stream) if !trained.is_empty() => {
-            let (encoders, readouts): (Vec<_>, Vec<_>) =
-                trained.iter().map(|&(lane, readout)| (encoders[lane], readout)).unzip();
-            assess_together(&encoders, &readouts, stream)?
+    let mut outcomes = Vec::from_iter(readouts.into_iter().map(|readout| Ok((readout?, Assessment::EMPTY))));
+    let mut add = |lane: usize, features: DMatrixView<T>, labels: &[usize]| {
+        if let Ok((readout, score)) = &mut outcomes[lane]
+            && let Err(failure) = score.add(readout, features, labels)
+        {
+            outcomes[lane] = Err(failure);
         }
-        _ => Vec::from_iter(trained.iter().map(|&(lane, readout)| {
-            let mut score = Assessment::EMPTY;
-            for (_, features, labels) in kept.iter().filter(|block| block.0 == lane) {
-                score.add(&readout.apply(features)?, labels)?;
-            }
-            Ok(score)
-        })),
+        Ok(())
     };
-    let mut scores = scores.into_iter();
-    Ok(readouts
-        .into_iter()
-        .map(|readout| Ok((readout?, scores.next().expect("one score per readout")?)))
-        .collect())
+    match validation {
+        Some(stream) => encode_labelled(encoders, stream, add)?,
+        None => {
+            kept.iter().try_for_each(|(lane, features, labels)| add(*lane, features.as_view(), labels))?
+        }
+    }
+    Ok(outcomes)
 }
