@@ -1,95 +1,66 @@
 //! `accuracy`: the echo state models on the standard benchmarks, at their defaults and tuned.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use clap::ValueEnum;
 use echoform::Esn;
-use echoform_data::Labelled;
 use echoform_plot::{BLACK, Figure, Panel, Series};
 use echoform_tasks::benchmarks::{self, Method};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use crate::experiment::{Experiment, Run};
-use crate::progress::Progress;
+use crate::experiment::{Experiment, Reservoirs, Run};
+use crate::progress::in_parallel;
+use crate::read;
 use crate::statistics::{median, quantile};
 
-type Score = Box<dyn Fn(&Method, u64) -> Result<f64> + Sync>;
+type Score = Box<dyn Fn(&Method, u64) -> echoform_tasks::Result<f64> + Sync>;
 
-struct Task {
-    key: &'static str,
-    title: &'static str,
-    measure: &'static str,
-    nodes: usize,
-    /// ReservoirPy 0.4.3 under the same protocol, tuned on a grid.
-    peer: f64,
-    /// Whether it reads the data folder.
-    public: bool,
-    prepare: fn(&Path) -> Result<Score>,
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+enum Task {
+    MackeyGlass,
+    Narma,
+    SantaFe,
+    Vowels,
+    Arrowhead,
 }
 
-const TASKS: &[Task] = &[
-    Task {
-        key: "mackey_glass",
-        title: "Mackey-Glass",
-        measure: "NRMSE",
-        nodes: 300,
-        peer: 9.2e-5,
-        public: false,
-        prepare: |_| Ok(Box::new(|method, seed| Ok(benchmarks::mackey_glass(method, seed)?))),
-    },
-    Task {
-        key: "narma",
-        title: "NARMA-10",
-        measure: "NRMSE",
-        nodes: 300,
-        peer: 0.131,
-        public: false,
-        prepare: |_| Ok(Box::new(|method, seed| Ok(benchmarks::narma(method, seed)?))),
-    },
-    Task {
-        key: "santa_fe",
-        title: "Santa Fe laser",
-        measure: "NRMSE",
-        nodes: 300,
-        peer: 0.063,
-        public: true,
-        prepare: laser,
-    },
-    Task {
-        key: "vowels",
-        title: "Japanese Vowels",
-        measure: "errors",
-        nodes: 500,
-        peer: 4.1,
-        public: true,
-        prepare: |folder| archive(folder, "JapaneseVowels", |errors, _| errors),
-    },
-    Task {
-        key: "arrowhead",
-        title: "ArrowHead",
-        measure: "accuracy",
-        nodes: 300,
-        peer: 0.70,
-        public: true,
-        prepare: |folder| archive(folder, "ArrowHead", |errors, tests| 1.0 - errors / tests),
-    },
-];
+impl Task {
+    /// The title, the measure, the nodes, and the score of ReservoirPy 0.4.3 under the same protocol, tuned on a grid.
+    fn facts(self) -> (&'static str, &'static str, usize, f64) {
+        match self {
+            Self::MackeyGlass => ("Mackey-Glass", "NRMSE", 300, 9.2e-5),
+            Self::Narma => ("NARMA-10", "NRMSE", 300, 0.131),
+            Self::SantaFe => ("Santa Fe laser", "NRMSE", 300, 0.063),
+            Self::Vowels => ("Japanese Vowels", "errors", 500, 4.1),
+            Self::Arrowhead => ("ArrowHead", "accuracy", 300, 0.70),
+        }
+    }
 
-fn laser(folder: &Path) -> Result<Score> {
-    let path = folder.join("santafe_laser.csv");
-    let read = || csv::Reader::from_path(&path)?.deserialize().collect::<csv::Result<Vec<f64>>>();
-    let readings = read().with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(Box::new(move |method, seed| Ok(benchmarks::santa_fe(method, &readings, seed)?)))
+    fn prepare(self, data: Option<&Path>) -> Result<Score> {
+        let folder = || data.with_context(|| format!("the task {} needs --data", json!(self)));
+        match self {
+            Self::MackeyGlass => Ok(Box::new(benchmarks::mackey_glass)),
+            Self::Narma => Ok(Box::new(benchmarks::narma)),
+            Self::SantaFe => {
+                let readings = read::csv(&folder()?.join("santafe_laser.csv"))?;
+                Ok(Box::new(move |method, seed| benchmarks::santa_fe(method, &readings, seed)))
+            }
+            Self::Vowels => archive(folder()?, "JapaneseVowels", |errors, _| errors),
+            Self::Arrowhead => archive(folder()?, "ArrowHead", |errors, tests| 1.0 - errors / tests),
+        }
+    }
 }
 
 /// `score` turns the numbers of errors and of test sequences into the task's measure.
 fn archive(folder: &Path, name: &str, score: fn(f64, f64) -> f64) -> Result<Score> {
-    let read = |part: &str| Labelled::read_ts(folder.join(format!("{name}_{part}.ts")));
-    let train = read("TRAIN")?;
-    let test = read("TEST")?.with_classes(&train.classes)?;
+    let sets = read::archive(folder, name)?;
     Ok(Box::new(move |method, seed| {
-        let [train, test] = [&train, &test].map(|set| (&set.sequences[..], &set.labels[..]));
+        let [train, test] = sets.each_ref().map(|set| (&set.sequences[..], &set.labels[..]));
         Ok(score(benchmarks::classification_errors(method, train, test, seed)? as f64, test.1.len() as f64))
     }))
 }
@@ -101,17 +72,15 @@ pub struct Accuracy {
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Only these tasks, separated by commas [default: all]
-    #[arg(long, value_name = "NAME", value_delimiter = ',',
-          value_parser = clap::builder::PossibleValuesParser::new(TASKS.iter().map(|task| task.key)))]
-    task: Vec<String>,
-    /// Reservoirs per task [default: 10, or 1 with --quick]
-    #[arg(long, value_parser = clap::value_parser!(u64).range(1..=10_000))]
-    reservoirs: Option<u64>,
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    task: Vec<Task>,
+    #[command(flatten)]
+    reservoirs: Reservoirs<10, 1>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Row {
-    task: String,
+    task: Task,
     seed: u64,
     default: f64,
     tuned: f64,
@@ -121,29 +90,18 @@ impl Experiment for Accuracy {
     const NAME: &str = "accuracy";
 
     fn measure(&self, run: &Run) -> Result<()> {
-        let mut chosen = Vec::new();
-        for task in TASKS {
-            let (named, possible) =
-                (self.task.iter().any(|key| key == task.key), !task.public || self.data.is_some());
-            ensure!(possible || !named, "the task {} needs --data", task.key);
-            if possible && (named || self.task.is_empty()) {
-                chosen.push((task, (task.prepare)(self.data.as_deref().unwrap_or(Path::new("")))?));
-            }
-        }
-        let (count, budget) =
-            (self.reservoirs.unwrap_or(if run.quick { 1 } else { 10 }), if run.quick { 16 } else { 64 });
-        let (progress, mut rows) = (Progress::new("tuning", chosen.len() * count as usize), Vec::new());
-        for (task, score) in &chosen {
-            let row = |index: u64| {
-                let (seed, spec) = (run.seed.wrapping_add(index), Esn::spec(task.nodes));
-                let (default, tuned) = (
-                    score(&Method::untuned(spec.clone()), seed)?,
-                    score(&Method::tuned(spec, budget), seed)?,
-                );
-                progress.advance(1);
-                Ok(Row { task: task.key.into(), seed, default, tuned })
-            };
-            rows.extend((0..count).into_par_iter().map(row).collect::<Result<Vec<_>>>()?);
+        let tasks = Task::value_variants().iter().filter(|task| match self.task[..] {
+            [] => self.data.is_some() || matches!(task, Task::MackeyGlass | Task::Narma),
+            _ => self.task.contains(task),
+        });
+        let chosen = tasks.map(|&task| Ok((task, task.prepare(self.data.as_deref())?)));
+        let (budget, mut rows) = (if run.quick { 16 } else { 64 }, Vec::new());
+        for (task, score) in chosen.collect::<Result<Vec<_>>>()? {
+            let (title, _, nodes, _) = task.facts();
+            rows.extend(in_parallel(title, run.seeds(self.reservoirs.count(run)), |seed| {
+                let default = score(&Method::untuned(Esn::spec(nodes)), seed)?;
+                Ok(Row { task, seed, default, tuned: score(&Method::tuned(Esn::spec(nodes), budget), seed)? })
+            })?);
             run.write_rows("rows.jsonl", &rows)?;
         }
         Ok(())
@@ -151,28 +109,18 @@ impl Experiment for Accuracy {
 
     fn report(&self, run: &Run) -> Result<()> {
         let rows: Vec<Row> = run.read_rows("rows.jsonl")?;
-        let (mut summary, mut panels) = (serde_json::Map::new(), Vec::new());
+        let (mut summary, mut panels) = (BTreeMap::new(), Vec::new());
         println!(
             "| Task | N | Measure | Defaults | Tuned | Tuned, range | ReservoirPy, tuned |\n|---|--:|---|--:|--:|--:|--:|"
         );
-        for &Task { key, title, measure, nodes, peer, .. } in TASKS {
-            let scores =
-                |of: fn(&Row) -> f64| rows.iter().filter(|row| row.task == key).map(of).collect::<Vec<_>>();
-            let (default, tuned) = (scores(|row| row.default), scores(|row| row.tuned));
-            if tuned.is_empty() {
-                continue;
-            }
-            let medians = [&default, &tuned].map(|scores| median(scores.iter().copied()));
-            let [low, high] = [0.0, 1.0].map(|level| figure(quantile(tuned.iter().copied(), level)));
-            let [untuned, best] = medians.map(figure);
-            println!(
-                "| {title} | {nodes} | {measure} | {untuned} | {best} | {low} to {high} | {} |",
-                figure(peer)
-            );
-            summary.insert(
-                key.into(),
-                serde_json::json!({ "default": medians[0], "tuned": medians[1], "peer": peer }),
-            );
+        for rows in rows.chunk_by(|a, b| a.task == b.task) {
+            let (title, measure, nodes, peer) = rows[0].task.facts();
+            let (default, tuned): (Vec<_>, Vec<_>) = rows.iter().map(|row| (row.default, row.tuned)).unzip();
+            let medians = [median(&default), median(&tuned)];
+            let [low, high] = [0.0, 1.0].map(|level| figure(quantile(&tuned, level)));
+            let [untuned, best, theirs] = [medians[0], medians[1], peer].map(figure);
+            println!("| {title} | {nodes} | {measure} | {untuned} | {best} | {low} to {high} | {theirs} |");
+            summary.insert(rows[0].task, json!({ "default": medians[0], "tuned": medians[1], "peer": peer }));
 
             let cloud = |at: f64, scores: &[f64]| {
                 let spread = |index: usize| at + 0.4 * ((index as f64 + 0.5) / scores.len() as f64 - 0.5);

@@ -9,6 +9,8 @@ use echoform_plot::Figure;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::read;
+
 /// An experiment's own flags, and its two steps.
 pub trait Experiment: clap::Args {
     /// The name of its default folder under `target/`.
@@ -57,6 +59,20 @@ impl<E: Experiment> Invocation<E> {
     }
 }
 
+/// The flag for the number of reservoirs, with its defaults.
+#[derive(Debug, Default, clap::Args)]
+pub(crate) struct Reservoirs<const FULL: u32, const QUICK: u32> {
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    #[arg(help = format!("Random reservoirs for each case [default: {FULL}, or {QUICK} with --quick]"))]
+    pub reservoirs: Option<u32>,
+}
+
+impl<const FULL: u32, const QUICK: u32> Reservoirs<FULL, QUICK> {
+    pub fn count(&self, run: &Run) -> u32 {
+        self.reservoirs.unwrap_or(if run.quick { QUICK } else { FULL })
+    }
+}
+
 /// The root of the repository.
 pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
@@ -89,6 +105,11 @@ impl Run {
         Self::new::<E>(self.seed, self.quick, folder)
     }
 
+    /// `count` seeds, from this run's on.
+    pub fn seeds(&self, count: u32) -> Vec<u64> {
+        (0..count).map(|index| self.seed.wrapping_add(index.into())).collect()
+    }
+
     /// The path of a file in the output folder.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.join(name)
@@ -101,15 +122,7 @@ impl Run {
 
     /// Reads what [`write_rows`](Self::write_rows) wrote. An absolute path may lie outside the output folder.
     pub fn read_rows<R: DeserializeOwned>(&self, name: impl AsRef<Path>) -> Result<Vec<R>> {
-        let path = self.folder.join(name);
-        let read = || {
-            anyhow::Ok(
-                serde_json::Deserializer::from_slice(&fs::read(&path)?)
-                    .into_iter()
-                    .collect::<Result<_, _>>()?,
-            )
-        };
-        read().with_context(|| format!("cannot read the rows in {}", path.display()))
+        read::parsed(&self.folder.join(name), parse_json_lines)
     }
 
     /// Writes `summary.json`.
@@ -134,4 +147,9 @@ pub fn json_lines<R: Serialize>(rows: &[R]) -> Result<Vec<u8>> {
         bytes.push(b'\n');
     }
     Ok(bytes)
+}
+
+/// The inverse of [`json_lines`].
+pub fn parse_json_lines<R: DeserializeOwned>(bytes: &[u8]) -> Result<Vec<R>> {
+    Ok(serde_json::Deserializer::from_slice(bytes).into_iter().collect::<Result<_, _>>()?)
 }

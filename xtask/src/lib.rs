@@ -9,6 +9,7 @@ pub mod paper;
 pub mod patterns;
 pub mod peers;
 pub mod progress;
+mod read;
 mod rosenbrock;
 pub mod scaling;
 pub mod statistics;

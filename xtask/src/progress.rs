@@ -3,7 +3,9 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use rayon::prelude::*;
 
 /// How often a log, which cannot show a bar, gets a line.
 const LOG_INTERVAL: Duration = Duration::from_secs(20);
@@ -41,4 +43,15 @@ impl Progress {
         self.bar.set_message(label);
         self.bar.set_length(self.bar.position() + remaining as u64);
     }
+}
+
+/// Does the jobs in parallel, behind a bar, and keeps their order.
+pub fn in_parallel<J: Send, R: Send>(
+    label: &str,
+    jobs: impl IntoIterator<Item = J>,
+    work: impl Fn(J) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let jobs = Vec::from_iter(jobs);
+    let progress = Progress::new(label, jobs.len());
+    jobs.into_par_iter().with_max_len(1).map(|job| work(job).inspect(|_| progress.advance(1))).collect()
 }

@@ -1,14 +1,16 @@
 //! Summaries of repeated measurements.
 
+use std::borrow::Borrow;
+
 /// The mean; NaN of nothing.
-pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let values = nalgebra::DVector::from_vec(values.into_iter().collect());
+pub fn mean(values: impl IntoIterator<Item: Borrow<f64>>) -> f64 {
+    let values = nalgebra::DVector::from_vec(values.into_iter().map(|value| *value.borrow()).collect());
     if values.is_empty() { f64::NAN } else { values.mean() }
 }
 
 /// The quantile at `level` from 0 to 1, interpolated linearly; NaN of nothing.
-pub fn quantile(values: impl IntoIterator<Item = f64>, level: f64) -> f64 {
-    let mut values: Vec<f64> = values.into_iter().collect();
+pub fn quantile(values: impl IntoIterator<Item: Borrow<f64>>, level: f64) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().map(|value| *value.borrow()).collect();
     values.sort_by(f64::total_cmp);
     let rank = level * values.len().saturating_sub(1) as f64;
     match (values.get(rank.floor() as usize), values.get(rank.ceil() as usize)) {
@@ -18,7 +20,7 @@ pub fn quantile(values: impl IntoIterator<Item = f64>, level: f64) -> f64 {
 }
 
 /// The median; NaN of nothing.
-pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+pub fn median(values: impl IntoIterator<Item: Borrow<f64>>) -> f64 {
     quantile(values, 0.5)
 }
 

@@ -10,6 +10,7 @@
 //! The models that they take and give are those of [`echoform`], which is re-exported.
 
 pub mod benchmarks;
+mod distance;
 mod error;
 pub mod parity;
 pub mod patterns;

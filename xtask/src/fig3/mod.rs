@@ -12,7 +12,9 @@ use serde_json::json;
 use self::cells::Outcome;
 pub(crate) use self::panel::{Panel, Readout};
 pub(crate) use self::rows::Row;
-use crate::experiment::{Experiment, Run};
+use crate::experiment::{Experiment, Reservoirs, Run};
+
+type PerCell = Reservoirs<50, 8>;
 
 /// The flags of `reproduce-fig3`.
 #[derive(Debug, clap::Args)]
@@ -23,9 +25,8 @@ pub struct Fig3 {
     /// Only these parity orders, such as 4,7. With --panel they need not be the paper's
     #[arg(long, value_delimiter = ',')]
     orders: Vec<usize>,
-    /// Random reservoirs per cell [default: 50, or 8 with --quick]
-    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    reservoirs: Option<u32>,
+    #[command(flatten)]
+    reservoirs: PerCell,
     /// With margin, panels b and c are swept with the maximum-margin readout, and with ridge beside it
     #[arg(long, default_value = "ridge")]
     readout: Readout,
@@ -51,10 +52,10 @@ impl Experiment for Fig3 {
             }
             orders.sort_unstable();
             orders.dedup();
-            let readouts = if margin { &[Readout::Ridge, Readout::Margin][..] } else { &[Readout::Ridge] };
-            columns.extend(readouts.iter().flat_map(|&readout| {
-                orders.iter().map(move |&order| panel::Column { panel, readout, order })
-            }));
+            columns.extend(panel.columns(Readout::Ridge, &orders));
+            if margin {
+                columns.extend(panel.columns(Readout::Margin, &orders));
+            }
         }
         for order in &self.orders {
             ensure!(
@@ -62,7 +63,7 @@ impl Experiment for Fig3 {
                 "no panel has order {order}; choose one with --panel"
             );
         }
-        sweep::run(run, &columns, self.reservoirs.map_or(default_reservoirs(run), |count| count as usize))
+        sweep::run(run, &columns, self.reservoirs.count(run) as usize).map(drop)
     }
 
     fn report(&self, run: &Run) -> Result<()> {
@@ -82,24 +83,10 @@ impl Experiment for Fig3 {
     }
 }
 
-fn default_reservoirs(run: &Run) -> usize {
-    if run.quick { 8 } else { 50 }
-}
-
 /// The rows of the black bars of panels (a) and (b), for the orders that both have. Runs what is missing.
 pub(crate) fn perfect_rows(run: &Run) -> Result<Vec<Row>> {
-    let of_panel = |panel| {
-        Panel::A.orders(run.quick).into_iter().map(move |order| panel::Column {
-            panel,
-            readout: Readout::Ridge,
-            order,
-        })
-    };
-    let columns = Vec::from_iter([Panel::A, Panel::B].into_iter().flat_map(of_panel));
-    sweep::run(run, &columns, default_reservoirs(run))?;
-    let (settings, rows) = rows::read(&run.path(""))?;
-    Ok(cells::perfect_cells(&rows, settings.reservoirs)
-        .filter(|row| columns.contains(&row.column))
-        .cloned()
-        .collect())
+    let (orders, reservoirs) = (Panel::A.orders(run.quick), PerCell::default().count(run) as usize);
+    let columns = [Panel::A, Panel::B].map(|panel| panel.columns(Readout::Ridge, &orders)).concat();
+    let rows = sweep::run(run, &columns, reservoirs)?;
+    Ok(cells::perfect_cells(&rows, reservoirs).filter(|row| columns.contains(&row.column)).cloned().collect())
 }

@@ -3,13 +3,8 @@
 use std::fmt;
 
 use anyhow::Result;
-use echoform::Real;
-use echoform::reservoir::random::sub_seed;
 use echoform_tasks::Parity;
-use echoform_tasks::parity::Protocol;
 use serde::{Deserialize, Serialize};
-
-use super::Row;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -45,6 +40,10 @@ impl Panel {
             Self::B => (2..=10).collect(),
             Self::C => (10..=if quick { 50 } else { 100 }).step_by(10).collect(),
         }
+    }
+
+    pub fn columns(self, readout: Readout, orders: &[usize]) -> Vec<Column> {
+        orders.iter().map(|&order| Column { panel: self, readout, order }).collect()
     }
 
     /// What the paper found.
@@ -97,32 +96,6 @@ impl Column {
             (_, Readout::Ridge) => 1 + self.order * 3 / 5,
             (_, Readout::Margin) => 2 + self.order / 4,
         }
-    }
-
-    /// Tunes and tests reservoir number `reservoir` of one cell.
-    pub fn tune(self, nodes: usize, reservoir: usize, seed: u64) -> Result<Row> {
-        // Within 53 bits, so that tools which read JSON numbers as doubles keep it whole.
-        let seed = sub_seed(seed, &format!("{} {} {nodes}", self.panel, self.order), reservoir as u64) >> 11;
-        let task = Parity::new(self.order)?;
-        match (self.panel, self.readout) {
-            (Panel::A, _) => self.row(task.serial().nodes(nodes).seed(seed), reservoir),
-            (_, Readout::Ridge) => self.row(task.symmetric().nodes(nodes).seed(seed), reservoir),
-            (_, Readout::Margin) => self.row(task.symmetric_margin().nodes(nodes).seed(seed), reservoir),
-        }
-    }
-
-    fn row<T: Real>(self, protocol: Protocol<T>, reservoir: usize) -> Result<Row> {
-        let (found, spec) = (protocol.search()?, protocol.settings.base.reservoir);
-        let (error_rate, evaluations) = (protocol.error_rate(&found.model)?, found.evaluations);
-        Ok(Row {
-            column: self,
-            nodes: spec.nodes,
-            reservoir,
-            seed: spec.seed,
-            error_rate,
-            evaluations,
-            hyperparameters: found.hyperparameters,
-        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! The sweep's checkpoint: `settings.json`, and `rows.jsonl`, which only ever grows by whole rows.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
@@ -10,7 +10,8 @@ use echoform::stream::Hyperparameters;
 use serde::{Deserialize, Serialize};
 
 use super::panel::Column;
-use crate::experiment::json_lines;
+use crate::experiment::{json_lines, parse_json_lines};
+use crate::read;
 
 const VERSION: u32 = 1;
 const ROWS: &str = "rows.jsonl";
@@ -44,17 +45,11 @@ impl Settings {
     }
 
     fn read(folder: &Path) -> Result<Self> {
-        let path = folder.join(SETTINGS);
-        let read = || anyhow::Ok(serde_json::from_slice::<Self>(&fs::read(&path)?)?);
-        let settings =
-            read().with_context(|| format!("cannot read the sweep's settings in {}", path.display()))?;
-        ensure!(
-            settings.version == VERSION,
-            "{} has format version {}, not {VERSION}",
-            path.display(),
-            settings.version
-        );
-        Ok(settings)
+        read::parsed(&folder.join(SETTINGS), |bytes| {
+            let settings: Self = serde_json::from_slice(bytes)?;
+            ensure!(settings.version == VERSION, "its format version is {}, not {VERSION}", settings.version);
+            Ok(settings)
+        })
     }
 }
 
@@ -65,10 +60,10 @@ pub(crate) fn read(folder: &Path) -> Result<(Settings, Vec<Row>)> {
 
 /// The rows and their length in bytes, without a last line that a kill cut short.
 fn read_whole_rows(path: &Path) -> Result<(Vec<Row>, u64)> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-    let rows = serde_json::Deserializer::from_slice(&bytes[..whole]).into_iter().collect::<Result<_, _>>();
-    Ok((rows.with_context(|| format!("{} is damaged", path.display()))?, whole as u64))
+    read::parsed(path, |bytes| {
+        let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+        Ok((parse_json_lines(&bytes[..whole])?, whole as u64))
+    })
 }
 
 /// The open checkpoint of a running sweep.

@@ -4,12 +4,11 @@ use anyhow::{Context, Result};
 use echoform::Esn;
 use echoform_plot::{BLACK, Figure, Panel, Series};
 use echoform_tasks::benchmarks::{LorenzForecast, Method};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::experiment::Run;
-use crate::progress::Progress;
+use crate::progress::in_parallel;
 use crate::statistics::median;
 
 const ROWS: &str = "forecasts.jsonl";
@@ -29,7 +28,7 @@ struct Row {
 }
 
 pub(super) fn measure(run: &Run, seeds: &[u64]) -> Result<()> {
-    let (protocol, progress) = (LorenzForecast::default(), Progress::new("forecasting", seeds.len()));
+    let protocol = LorenzForecast::default();
     let untuned = Method::untuned(Esn::spec(NODES));
     let tuned = Method::tuned(Esn::spec(NODES), if run.quick { 16 } else { 64 });
     let row = |&seed: &u64| {
@@ -39,10 +38,9 @@ pub(super) fn measure(run: &Run, seeds: &[u64]) -> Result<()> {
         let climate = protocol.noise(0.01).climate(&untuned, seed)?;
         let example = (seed == seeds[0])
             .then(|| forecasts[0].each_ref().map(|run| run.row(0).iter().copied().collect()));
-        progress.advance(1);
         Ok(Row { seed, valid_times, on_attractor: climate.is_some_and(|climate| climate.holds()), example })
     };
-    run.write_rows(ROWS, &seeds.par_iter().map(row).collect::<Result<Vec<_>>>()?)
+    run.write_rows(ROWS, &in_parallel("forecasting", seeds, row)?)
 }
 
 pub(super) fn report(run: &Run, summary: &mut Map<String, Value>) -> Result<()> {

@@ -6,22 +6,20 @@ mod symmetry;
 use anyhow::Result;
 use serde_json::Map;
 
-use crate::experiment::{Experiment, Run};
+use crate::experiment::{Experiment, Reservoirs, Run};
 
 /// The flags of `reproduce-lorenz`.
 #[derive(Debug, clap::Args)]
 pub struct Lorenz {
-    /// Reservoirs, each with a trajectory of its own [default: 10, or 2 with --quick]
-    #[arg(long, value_parser = clap::value_parser!(u64).range(1..=10_000))]
-    reservoirs: Option<u64>,
+    #[command(flatten)]
+    reservoirs: Reservoirs<10, 2>,
 }
 
 impl Experiment for Lorenz {
     const NAME: &str = "lorenz";
 
     fn measure(&self, run: &Run) -> Result<()> {
-        let count = self.reservoirs.unwrap_or(if run.quick { 2 } else { 10 });
-        let seeds: Vec<_> = (0..count).map(|index| run.seed.wrapping_add(index)).collect();
+        let seeds = run.seeds(self.reservoirs.count(run));
         symmetry::measure(run, &seeds)?;
         forecasting::measure(run, &seeds)
     }

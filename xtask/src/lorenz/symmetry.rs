@@ -4,12 +4,11 @@ use anyhow::Result;
 use echoform_plot::{Corner, Figure, Panel, Series, palette};
 use echoform_tasks::benchmarks::{LorenzForecast, Variant, lorenz_inference, lorenz96_valid_times};
 use echoform_tasks::systems::{Lorenz63, Lorenz96};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::experiment::Run;
-use crate::progress::Progress;
+use crate::progress::in_parallel;
 use crate::statistics::median;
 
 const ROWS: &str = "symmetry.jsonl";
@@ -33,6 +32,25 @@ enum Task {
     Lorenz96(usize),
 }
 
+impl Task {
+    fn key(self) -> String {
+        match self {
+            Self::Inference => "inference_nrmse".into(),
+            Self::Forecast(SHORT_TRAINING) => "valid_time_short_training".into(),
+            Self::Forecast(steps) => format!("valid_time_{steps}"),
+            Self::Lorenz96(steps) => format!("lorenz96_valid_time_{steps}"),
+        }
+    }
+
+    fn title(self) -> String {
+        match self {
+            Self::Inference => "NRMSE of z from x and y".into(),
+            Self::Forecast(steps) => format!("Lyapunov times, {steps} training steps"),
+            Self::Lorenz96(steps) => format!("Lorenz-96 time units, {steps} training steps"),
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Row {
     task: Task,
@@ -54,9 +72,8 @@ pub(super) fn measure(run: &Run, seeds: &[u64]) -> Result<()> {
         .into_iter()
         .flat_map(|task| MODELS[2..4].iter().map(move |&model| (task, model)));
     let cases = tasks.flat_map(|task| MODELS.map(|model| (task, model))).chain(ring);
-    let jobs = Vec::from_iter(cases.flat_map(|case| seeds.iter().map(move |&seed| (case, seed))));
-    let progress = Progress::new("symmetry", jobs.len());
-    let rows = jobs.into_par_iter().map(|((task, (model, variant, nodes)), seed)| {
+    let jobs = cases.flat_map(|case| seeds.iter().map(move |&seed| (case, seed)));
+    let rows = in_parallel("symmetry", jobs, |((task, (model, variant, nodes)), seed)| {
         let scores = match task {
             Task::Inference => {
                 vec![lorenz_inference(&variant.method(nodes, &Lorenz63::inference_symmetry(), budget), seed)?]
@@ -67,18 +84,13 @@ pub(super) fn measure(run: &Run, seeds: &[u64]) -> Result<()> {
             }
             Task::Lorenz96(training) => {
                 let system = Lorenz96 { sites: SITES, ..Lorenz96::default() };
-                lorenz96_valid_times(
-                    system,
-                    training,
-                    &variant.method(2 * nodes, &system.symmetry()?, budget / 2),
-                    seed,
-                )?
+                let method = variant.method(2 * nodes, &system.symmetry()?, budget / 2);
+                lorenz96_valid_times(system, training, &method, seed)?
             }
         };
-        progress.advance(1);
         Ok(Row { task, model: model.into(), seed, scores })
-    });
-    run.write_rows(ROWS, &rows.collect::<Result<Vec<_>>>()?)
+    })?;
+    run.write_rows(ROWS, &rows)
 }
 
 pub(super) fn report(run: &Run, summary: &mut Map<String, Value>) -> Result<()> {
@@ -86,43 +98,30 @@ pub(super) fn report(run: &Run, summary: &mut Map<String, Value>) -> Result<()> 
     let (mut dots, mut curves) = (Vec::new(), [(); 2].map(|()| vec![Vec::new(); MODELS.len()]));
     println!("\n{:42}{}", "Medians", String::from_iter(MODELS.map(|model| format!("{:>12}", model.0))));
     for rows in rows.chunk_by(|a, b| a.task == b.task) {
-        let (key, title) = match rows[0].task {
-            Task::Inference => ("inference_nrmse".into(), "NRMSE of z from x and y".into()),
-            Task::Forecast(SHORT_TRAINING) => (
-                "valid_time_short_training".into(),
-                format!("Lyapunov times, {SHORT_TRAINING} training steps"),
-            ),
-            Task::Forecast(steps) => {
-                (format!("valid_time_{steps}"), format!("Lyapunov times, {steps} training steps"))
-            }
-            Task::Lorenz96(steps) => (
-                format!("lorenz96_valid_time_{steps}"),
-                format!("Lorenz-96 time units, {steps} training steps"),
-            ),
-        };
-        let (mut medians, mut line) = (Map::new(), format!("{title:42}"));
+        let (task, mut medians) = (rows[0].task, Map::new());
+        print!("{:42}", task.title());
         for (at, (model, ..)) in MODELS.into_iter().enumerate() {
-            let scores =
-                || rows.iter().filter(|row| row.model == model).flat_map(|row| row.scores.iter().copied());
+            let scores = || rows.iter().filter(|row| row.model == model).flat_map(|row| &row.scores);
             let value = median(scores());
-            line += &match rows[0].task {
-                _ if value.is_nan() => " ".repeat(12),
-                Task::Inference => format!("{value:12.1e}"),
-                _ => format!("{value:12.2}"),
-            };
-            medians.extend(value.is_finite().then(|| (model.to_owned(), value.into())));
-            match rows[0].task {
+            if value.is_nan() {
+                print!("{:12}", "");
+                continue;
+            }
+            medians.insert(model.into(), value.into());
+            print!(
+                "{}",
+                if task == Task::Inference { format!("{value:12.1e}") } else { format!("{value:12.2}") }
+            );
+            match task {
                 Task::Inference => {
-                    dots.push(Series::points(scores().map(|score| (at as f64, score))).colour(palette(at)))
+                    dots.push(Series::points(scores().map(|&score| (at as f64, score))).colour(palette(at)))
                 }
                 Task::Forecast(steps) => curves[0][at].push((steps as f64, value)),
-                Task::Lorenz96(steps) => {
-                    curves[1][at].extend(value.is_finite().then_some((steps as f64, value)))
-                }
+                Task::Lorenz96(steps) => curves[1][at].push((steps as f64, value)),
             }
         }
-        println!("{line}");
-        summary.insert(key, medians.into());
+        println!();
+        summary.insert(task.key(), medians.into());
     }
     println!("Published for inference: symmetry lowers the error by three orders of magnitude");
 

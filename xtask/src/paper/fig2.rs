@@ -1,6 +1,7 @@
 //! `reproduce-fig2`: the serial reservoir's error against the squared fraction η_r.
 
 use anyhow::{Context, Result};
+use echoform::stream::{Hyperparameters, Solution};
 use echoform_plot::{BLACK, Corner, Figure, Panel, Series, palette};
 use echoform_tasks::Parity;
 use serde::{Deserialize, Serialize};
@@ -23,9 +24,19 @@ struct Row {
     squared_fraction: f64,
     seed: u64,
     error_rate: f64,
-    hyperparameters: echoform::stream::Hyperparameters,
+    hyperparameters: Hyperparameters,
     /// The input, the parity and the decision for the last bits of the test stream, each ±1.
     trace: Vec<[i8; 3]>,
+}
+
+fn solve((order, squared_fraction): (usize, f64), seed: u64) -> Result<Row> {
+    let protocol = Parity::new(order)?.serial().nodes(NODES).squared_fraction(squared_fraction).seed(seed);
+    let (Solution { model, hyperparameters, .. }, test) = (protocol.search()?, protocol.test_stream());
+    let (bits, decisions) = (test.symbols(), model.predict(test.symbols())?);
+    let sign = |classes: &[usize], back: usize| 2 * classes[classes.len() - back] as i8 - 1;
+    let signals = |back| [bits[bits.len() - back] as i8, sign(test.labels(), back), sign(&decisions, back)];
+    let (error_rate, trace) = (protocol.error_rate(&model)?, (1..=TRACE_BITS).rev().map(signals).collect());
+    Ok(Row { order, squared_fraction, seed, error_rate, hyperparameters, trace })
 }
 
 impl Experiment for Fig2 {
@@ -33,38 +44,9 @@ impl Experiment for Fig2 {
 
     fn measure(&self, run: &Run) -> Result<()> {
         let (orders, steps, reservoirs) = if run.quick { (5..=6, 2, 2) } else { (2..=7, 5, 10) };
-        let cases = Vec::from_iter(
-            orders.flat_map(|order| (0..=steps).map(move |step| (order, f64::from(step) / f64::from(steps)))),
-        );
-        let rows =
-            for_each_reservoir(run, "Figure 2", &cases, reservoirs, |&(order, squared_fraction), seed| {
-                let protocol =
-                    Parity::new(order)?.serial().nodes(NODES).squared_fraction(squared_fraction).seed(seed);
-                let (found, test) = (protocol.search()?, protocol.test_stream());
-                let decisions = found.model.predict(test.symbols())?;
-                let last = test
-                    .symbols()
-                    .iter()
-                    .rev()
-                    .zip(test.labels().iter().rev().zip(decisions.iter().rev()))
-                    .take(TRACE_BITS);
-                let trace = last
-                    .map(|(&bit, (&label, &decision))| {
-                        [bit as i8, 2 * label as i8 - 1, 2 * decision as i8 - 1]
-                    })
-                    .rev()
-                    .collect();
-                let error_rate = protocol.error_rate(&found.model)?;
-                Ok(Row {
-                    order,
-                    squared_fraction,
-                    seed,
-                    error_rate,
-                    hyperparameters: found.hyperparameters,
-                    trace,
-                })
-            })?;
-        run.write_rows("rows.jsonl", &rows)
+        let cases =
+            orders.flat_map(|order| (0..=steps).map(move |step| (order, f64::from(step) / f64::from(steps))));
+        run.write_rows("rows.jsonl", &for_each_reservoir(run, "Figure 2", cases, reservoirs, solve)?)
     }
 
     fn report(&self, run: &Run) -> Result<()> {

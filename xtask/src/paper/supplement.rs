@@ -34,6 +34,15 @@ struct Breaking {
     spec: echoform::stream::StreamSpec,
 }
 
+/// Solves P6 with one parameter free to break the symmetry. The intercept stays for all three.
+fn break_symmetry((nodes, parameter, free): (usize, &str, Freedoms), seed: u64) -> Result<Breaking> {
+    let mut protocol = Parity::new(6)?.serial().nodes(nodes).seed(seed);
+    (protocol.settings.base.squared_fraction, protocol.settings.free) = (0.0, free);
+    let found = protocol.search()?;
+    let error_rate = protocol.error_rate(&found.model)?;
+    Ok(Breaking { parameter: parameter.into(), nodes, seed, error_rate, spec: found.spec })
+}
+
 impl Experiment for Supplement {
     const NAME: &str = "supplement";
 
@@ -48,25 +57,8 @@ impl Experiment for Supplement {
         ];
         // At the paper's 100 nodes all three solve the task, so a smaller size tells them apart.
         let cases = [100, 30].map(|nodes| cases.map(|(parameter, free)| (nodes, parameter, free))).concat();
-        let rows = for_each_reservoir(
-            run,
-            "Figure S2",
-            &cases,
-            if run.quick { 2 } else { 5 },
-            |&(nodes, parameter, free), seed| {
-                // The intercept stays for all three.
-                let mut protocol = Parity::new(6)?.serial().nodes(nodes).seed(seed);
-                (protocol.settings.base.squared_fraction, protocol.settings.free) = (0.0, free);
-                let found = protocol.search()?;
-                Ok(Breaking {
-                    parameter: parameter.into(),
-                    nodes,
-                    seed,
-                    error_rate: protocol.error_rate(&found.model)?,
-                    spec: found.spec,
-                })
-            },
-        )?;
+        let rows =
+            for_each_reservoir(run, "Figure S2", cases, if run.quick { 2 } else { 5 }, break_symmetry)?;
         run.write_rows("s2.jsonl", &rows)?;
         training_length::measure(run)
     }
@@ -124,7 +116,7 @@ fn breaking(rows: &[Breaking], means: &mut Map<String, Value>) -> Panel {
     for (at, rows) in rows.chunk_by(|a, b| a.parameter == b.parameter).enumerate() {
         let (x, name, rates) =
             (at as f64, &rows[0].parameter, Vec::from_iter(rows.iter().map(|row| row.error_rate)));
-        let average = mean(rates.iter().copied());
+        let average = mean(&rates);
         println!("  N = {nodes}, {name}: {average:.4}");
         panel = panel
             .with_all(box_plot(x, 0.25, &rates, palette(0)))

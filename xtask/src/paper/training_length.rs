@@ -30,25 +30,20 @@ pub(super) fn measure(run: &Run) -> Result<()> {
         (3..=if run.quick { 3 } else { 5 }).flat_map(|order| lengths.map(|words| (true, order, words)));
     let parallel =
         [7, 14, 20].into_iter().flat_map(|order| (1..=order / 2 + 3).map(move |words| (false, order, words)));
-    let cases = Vec::from_iter(serial.chain(parallel));
-    let rows = for_each_reservoir(
-        run,
-        "training length",
-        &cases,
-        if run.quick { 3 } else { 10 },
-        |&(serial, order, words), seed| {
-            let task = Parity::new(order)?;
-            let error_rate = if serial {
-                let protocol = task.serial().nodes(SERIAL_NODES).training(Training::Random(words)).seed(seed);
-                protocol.error_rate(&protocol.tune()?)?
-            } else {
-                let protocol = task.symmetric().nodes(order).training(Training::Rising(words)).seed(seed);
-                protocol.error_rate(&protocol.tune()?)?
-            };
-            Ok(Row { serial, order, bits: words + order - 1, seed, error_rate })
-        },
-    )?;
-    run.write_rows(ROWS, &rows)
+    let (cases, reservoirs) = (serial.chain(parallel), if run.quick { 3 } else { 10 });
+    run.write_rows(ROWS, &for_each_reservoir(run, "training length", cases, reservoirs, solve)?)
+}
+
+fn solve((serial, order, words): (bool, usize, usize), seed: u64) -> Result<Row> {
+    let task = Parity::new(order)?;
+    let error_rate = if serial {
+        let protocol = task.serial().nodes(SERIAL_NODES).training(Training::Random(words)).seed(seed);
+        protocol.error_rate(&protocol.tune()?)?
+    } else {
+        let protocol = task.symmetric().nodes(order).training(Training::Rising(words)).seed(seed);
+        protocol.error_rate(&protocol.tune()?)?
+    };
+    Ok(Row { serial, order, bits: words + order - 1, seed, error_rate })
 }
 
 pub(super) fn report(run: &Run) -> Result<Value> {
@@ -58,20 +53,16 @@ pub(super) fn report(run: &Run) -> Result<Value> {
     for rows in rows.chunk_by(|a, b| (a.serial, a.order) == (b.serial, b.order)) {
         let Row { serial, order, .. } = rows[0];
         let task = Parity::new(order)?;
-        let predicted = if serial {
-            task.coupon_collector_length()
-        } else {
-            task.minimal_series::<f64>().symbols().len() as f64
+        let (scheme, predicted) = match serial {
+            true => ("serial", task.coupon_collector_length()),
+            false => ("parallel", task.minimal_series::<f64>().symbols().len() as f64),
         };
         let cells = rows.chunk_by(|a, b| a.bits == b.bits);
         let curve = Vec::from_iter(
             cells.map(|rows| (rows[0].bits as f64, mean(rows.iter().map(|row| row.error_rate)))),
         );
         let enough = curve.iter().rev().take_while(|point| point.1 == 0.0).last().map(|point| point.0);
-        let (scheme, found) = (
-            if serial { "serial" } else { "parallel" },
-            enough.map_or("none".into(), |bits| bits.to_string()),
-        );
+        let found = enough.map_or("none".into(), |bits| bits.to_string());
         println!("  {scheme}, n = {order}: {found} (predicted: {predicted:.0})");
         summary.push(json!({ "scheme": scheme, "order": order, "bits": enough, "predicted": predicted }));
 

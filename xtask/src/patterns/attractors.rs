@@ -8,7 +8,7 @@ use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{SETTINGS, Trial, label};
+use super::trials::{SETTINGS, Trial};
 use crate::experiment::Run;
 use crate::statistics::median;
 
@@ -77,7 +77,7 @@ pub fn report(run: &Run) -> Result<Value> {
         let group = |settings| {
             Vec::from_iter(rows.iter().filter(|row| row.attractor == name && row.settings == settings))
         };
-        for settings in SETTINGS {
+        for (settings, label) in SETTINGS {
             let group = group(settings);
             let aperture = median(group.iter().map(|row| row.aperture));
             let distances = [0, 1].map(|way| median(group.iter().map(|row| row.distances[way])));
@@ -85,8 +85,7 @@ pub fn report(run: &Run) -> Result<Value> {
                 group.iter().filter(|row| row.distances.iter().all(|&distance| distance < LIMIT)).count();
             let ([to, from], count) = (distances.map(|distance| 100.0 * distance), group.len());
             println!(
-                "| {name} | {} | {aperture:.0} | {to:.2}% | {from:.2}% | {regenerated} of {count} |",
-                label(settings)
+                "| {name} | {label} | {aperture:.0} | {to:.2}% | {from:.2}% | {regenerated} of {count} |"
             );
             summary.push(json!({
                 "attractor": name, "settings": settings, "median_aperture": aperture,

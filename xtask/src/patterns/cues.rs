@@ -6,8 +6,8 @@ use echoform_tasks::patterns::{CueTask, Disturbance, RECALL_LIMIT, Recaller, Set
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Reservoirs, Trial, with_quartiles};
-use crate::experiment::{Experiment, Run};
+use super::trials::{Trial, measure_trials, with_quartiles};
+use crate::experiment::{Experiment, Reservoirs, Run};
 use crate::statistics::{mean, median};
 
 const ROWS: &str = "cues.jsonl";
@@ -60,7 +60,7 @@ impl Experiment for Cues {
     const NAME: &str = "cues";
 
     fn measure(&self, run: &Run) -> Result<()> {
-        self.reservoirs.measure(run, ROWS, recall)
+        measure_trials(run, ROWS, self.reservoirs.count(run), recall)
     }
 
     fn report(&self, run: &Run) -> Result<()> {

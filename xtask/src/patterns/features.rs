@@ -7,8 +7,8 @@ use echoform_tasks::patterns::{RECALL_LIMIT, Settings, standard_patterns};
 use serde::{Deserialize, Serialize};
 
 use super::recall::{print_errors, worst};
-use super::{Reservoirs, Trial, numbered, with_quartiles};
-use crate::experiment::{Experiment, Run};
+use super::trials::{Trial, measure_trials, numbered, with_quartiles};
+use crate::experiment::{Experiment, Reservoirs, Run};
 
 const ROWS: &str = "features.jsonl";
 const PUBLISHED_APERTURE: f64 = 8.0;
@@ -57,7 +57,7 @@ impl Experiment for Features {
     const NAME: &str = "features";
 
     fn measure(&self, run: &Run) -> Result<()> {
-        self.reservoirs.measure(run, ROWS, recall)
+        measure_trials(run, ROWS, self.reservoirs.count(run), recall)
     }
 
     fn report(&self, run: &Run) -> Result<()> {
@@ -66,8 +66,8 @@ impl Experiment for Features {
             rows.iter().filter(move |row| (row.settings, row.aperture) == (settings, aperture))
         };
         let usual =
-            |settings| group(settings, (settings == Settings::Published).then_some(PUBLISHED_APERTURE));
-        let summary = print_errors(|settings| usual(settings).map(|row| row.nrmse).collect());
+            group(Settings::Default, None).chain(group(Settings::Published, Some(PUBLISHED_APERTURE)));
+        let summary = print_errors(usual.map(|row| (row.settings, row.nrmse)));
         println!("\nJaeger reports an NRMSE below 0.1 at apertures from 3 to 8.5.");
 
         let example = group(Settings::Default, None).next().context("the rows hold no example")?;

@@ -9,8 +9,9 @@ use echoform_tasks::patterns::{Filling, Pattern, Settings, incremental_patterns}
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Reservoirs, SETTINGS, Trial, label, with_quartiles};
-use crate::experiment::{Experiment, Run};
+use super::trials::{SETTINGS, Trial, measure_trials, with_quartiles};
+use crate::experiment::{Experiment, Reservoirs, Run};
+use crate::read;
 use crate::statistics::{mean, median};
 
 const ROWS: &str = "incremental.jsonl";
@@ -52,17 +53,14 @@ fn score(errors: &[Option<f64>]) -> f64 {
 impl Incremental {
     fn patterns(&self) -> Result<Vec<Pattern>> {
         let Some(path) = &self.patterns else { return Ok(incremental_patterns()) };
-        let read = || {
-            let lists: Vec<Vec<f64>> = serde_json::from_str(
-                &encoding_rs::UTF_8.decode(&std::fs::read(path)?).0,
-            )
-            .context("it must be a JSON list of lists of numbers, such as [[0.9, -0.9, 0.2], [1, 0]]")?;
+        read::parsed(path, |bytes| {
+            let lists: Vec<Vec<f64>> = serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0)
+                .context("it must be a JSON list of lists of numbers, such as [[0.9, -0.9, 0.2], [1, 0]]")?;
             ensure!(!lists.is_empty(), "the list is empty");
             let pattern =
                 |(values, number)| Pattern::repeating(values).with_context(|| format!("pattern {number}"));
-            lists.into_iter().zip(1_usize..).map(pattern).collect::<Result<_>>()
-        };
-        read().with_context(|| format!("cannot read the patterns in {}", path.display()))
+            lists.into_iter().zip(1_usize..).map(pattern).collect()
+        })
     }
 }
 
@@ -88,7 +86,7 @@ impl Experiment for Incremental {
 
     fn measure(&self, run: &Run) -> Result<()> {
         let patterns = self.patterns()?;
-        self.reservoirs.measure(run, ROWS, |trial| Ok(vec![fill(trial, &patterns)?]))
+        measure_trials(run, ROWS, self.reservoirs.count(run), |trial| Ok(vec![fill(trial, &patterns)?]))
     }
 
     fn report(&self, run: &Run) -> Result<()> {
@@ -98,7 +96,7 @@ impl Experiment for Incremental {
             "| Method | Mean NRMSE | Worst reservoir | Refused | Quota of a repeat | Surplus refused | Mean NRMSE after it |"
         );
         println!("|---|--:|--:|--:|--:|--:|--:|");
-        let [mut summary, published] = SETTINGS.map(|settings| {
+        let [mut summary, published] = SETTINGS.map(|(settings, label)| {
             let group = || rows.iter().filter(move |row| row.settings == settings);
             let scores = || group().map(|row| score(&row.nrmse));
             let (middle, worst, reservoirs) = (median(scores()), scores().fold(0.0, f64::max), group().count());
@@ -107,8 +105,7 @@ impl Experiment for Incremental {
             let surplus: usize = group().map(|row| row.surplus_refused).sum();
             let overfilled = median(group().map(|row| score(&row.overfilled_nrmse)));
             println!(
-                "| {} | {middle:.4} | {worst:.4} | {refused} of {} | {:.2}% | {surplus} of {} | {overfilled:.4} |",
-                label(settings),
+                "| {label} | {middle:.4} | {worst:.4} | {refused} of {} | {:.2}% | {surplus} of {} | {overfilled:.4} |",
                 reservoirs * SCORED.min(count),
                 100.0 * repeat,
                 reservoirs * SURPLUS as usize
@@ -127,11 +124,11 @@ impl Experiment for Incremental {
 
 fn figure(rows: &[Row], count: usize) -> Figure {
     let panel = |panel: Panel, value: &dyn Fn(&Row, usize) -> Option<f64>| {
-        panel.with_all(SETTINGS.into_iter().enumerate().flat_map(|(colour, settings)| {
+        panel.with_all(SETTINGS.into_iter().enumerate().flat_map(|(colour, (settings, label))| {
             let group = || rows.iter().filter(move |row| row.settings == settings);
             let values = (0..count)
                 .map(|at| (at as f64 + 1.0, Vec::from_iter(group().filter_map(|row| value(row, at)))));
-            with_quartiles(label(settings), colour, &Vec::from_iter(values))
+            with_quartiles(label, colour, &Vec::from_iter(values))
         }))
     };
     let errors =

@@ -7,7 +7,7 @@ use echoform_tasks::patterns::{Settings, mean_period, standard_patterns};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{SETTINGS, Trial, label, with_quartiles};
+use super::trials::{SETTINGS, Trial, with_quartiles};
 use crate::experiment::Run;
 use crate::statistics::median;
 
@@ -63,16 +63,16 @@ pub fn report(run: &Run) -> Result<Value> {
     let mut summary = json!({ "mixtures": MIXTURES });
     let mut panel = Panel::new("Two sines: median and quartiles", "weight μ of the slow sine", "period");
     println!("| Median period | μ = −2 | μ = ½ | μ = 3 |\n|---|--:|--:|--:|");
-    for (at, settings) in SETTINGS.into_iter().enumerate() {
+    for (at, (settings, label)) in SETTINGS.into_iter().enumerate() {
         let group = || rows.iter().filter(|row| row.settings == settings);
         let periods: [_; MIXTURES.len()] = std::array::from_fn(|at| {
             (MIXTURES[at], Vec::from_iter(group().filter_map(|row| row.periods[at])))
         });
-        let medians = periods.each_ref().map(|(_, periods)| median(periods.iter().copied()));
+        let medians = periods.each_ref().map(|(_, periods)| median(periods));
         let cells = [0, 5, 10].map(|at| format!("{:.2}", medians[at]));
-        println!("| {} settings | {} |", label(settings), cells.join(" | "));
-        panel = panel.with_all(with_quartiles(label(settings), at, &periods));
-        summary[label(settings)] = json!(medians);
+        println!("| {label} settings | {} |", cells.join(" | "));
+        panel = panel.with_all(with_quartiles(label, at, &periods));
+        summary[label] = json!(medians);
     }
     println!("| Jaeger's one reservoir | 7.5 | | 11.9 |\n");
     let loaded = [0.0, 1.0].into_iter().zip(standard_patterns().map(|(_, pattern)| pattern.period()));

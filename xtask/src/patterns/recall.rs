@@ -7,7 +7,7 @@ use echoform_tasks::patterns::{RECALL_LIMIT, Settings, standard_patterns};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{SETTINGS, Trial, label, numbered};
+use super::trials::{SETTINGS, Trial, numbered};
 use crate::experiment::Run;
 use crate::statistics::median;
 
@@ -50,10 +50,8 @@ pub fn measure(Trial { settings, reservoir, seed }: Trial, memory: &Memory) -> R
 pub fn report(run: &Run) -> Result<Value> {
     let rows: Vec<Row> = run.read_rows(ROWS)?;
     let groups =
-        SETTINGS.map(|settings| rows.iter().filter(|row| row.settings == settings).collect::<Vec<_>>());
-    let summary = print_errors(|settings| {
-        rows.iter().filter(|row| row.settings == settings).map(|row| row.nrmse).collect()
-    });
+        SETTINGS.map(|(settings, _)| Vec::from_iter(rows.iter().filter(|row| row.settings == settings)));
+    let summary = print_errors(rows.iter().map(|row| (row.settings, row.nrmse)));
     let variances = standard_patterns().map(|(_, pattern)| pattern.deviation().powi(2));
     let reported = [0, 1, 2, 3].map(|at| (REPORTED_MSE[at] / variances[at]).sqrt());
     println!("| Jaeger's one reservoir | {} | | |\n", cells(reported));
@@ -62,15 +60,15 @@ pub fn report(run: &Run) -> Result<Value> {
 }
 
 /// Prints and summarises the errors of the four patterns in each reservoir, under both settings.
-pub fn print_errors(errors: impl Fn(Settings) -> Vec<[f64; 4]>) -> Value {
+pub fn print_errors(rows: impl Iterator<Item = (Settings, [f64; 4])> + Clone) -> Value {
     let names = standard_patterns().map(|(name, _)| name).join(" | ");
     println!("| Median NRMSE | {names} | Worst | Failed reservoirs |\n|---|--:|--:|--:|--:|--:|--:|");
-    let [mut summary, published] = SETTINGS.map(|settings| {
-        let errors = errors(settings);
+    let [mut summary, published] = SETTINGS.map(|(settings, label)| {
+        let errors = Vec::from_iter(rows.clone().filter(|row| row.0 == settings).map(|row| row.1));
         let medians = [0, 1, 2, 3].map(|pattern| median(errors.iter().map(|errors| errors[pattern])));
         let failed = errors.iter().filter(|errors| worst(*errors) > RECALL_LIMIT).count();
         let (worst, count) = (worst(errors.as_flattened()), errors.len());
-        println!("| {} settings | {} | {worst:.4} | {failed} of {count} |", label(settings), cells(medians));
+        println!("| {label} settings | {} | {worst:.4} | {failed} of {count} |", cells(medians));
         json!({ "median_nrmse": medians, "worst_nrmse": worst, "failed_reservoirs": failed, "reservoirs": count })
     });
     summary["published_settings"] = published;
@@ -105,7 +103,7 @@ fn figure(groups: &[Vec<&Row>; 2]) -> Result<Figure> {
         for (at, group) in groups.iter().enumerate() {
             let mut sorted: Vec<f64> = group.iter().map(|row| row.nrmse[pattern]).collect();
             sorted.sort_by(f64::total_cmp);
-            let line = |values: &[f64]| named(Series::line(numbered(values)), label(SETTINGS[at]));
+            let line = |values: &[f64]| named(Series::line(numbered(values)), SETTINGS[at].1);
             spectrum = spectrum.with(line(&example(at, pattern)?.singular_values));
             error = error.with(line(&sorted));
         }

@@ -10,8 +10,9 @@ use echoform_tasks::patterns::Settings;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Reservoirs, Trial, numbered};
-use crate::experiment::{Experiment, Run};
+use super::trials::{Trial, measure_trials, numbered};
+use crate::experiment::{Experiment, Reservoirs, Run};
+use crate::read;
 use crate::statistics::{mean, quantile};
 
 const ROWS: &str = "vowels.jsonl";
@@ -87,11 +88,9 @@ impl Experiment for Vowels {
     const NAME: &str = "vowels";
 
     fn measure(&self, run: &Run) -> Result<()> {
-        let read = |part: &str| Labelled::read_ts(self.data.join(format!("{}_{part}.ts", self.problem)));
-        let train = read("TRAIN")?;
+        let [train, test] = read::archive(&self.data, &self.problem)?;
         ensure!(train.classes.len() >= 2, "the problem has one class, but needs at least two");
-        let test = read("TEST")?.with_classes(&train.classes)?;
-        self.reservoirs.measure(run, ROWS, |trial| classify(trial, &train, &test))
+        measure_trials(run, ROWS, self.reservoirs.count(run), |trial| classify(trial, &train, &test))
     }
 
     fn report(&self, run: &Run) -> Result<()> {
@@ -106,9 +105,8 @@ impl Experiment for Vowels {
             let group = || rows.iter().filter(move |row| row.variant == variant);
             let mut counts = Vec::from_iter(group().map(|row| row.test_errors as f64));
             counts.sort_by(f64::total_cmp);
-            let (test, held_out) =
-                (mean(counts.iter().copied()), mean(group().filter_map(|row| row.held_out_error)));
-            let [least, most] = [0.0, 1.0].map(|level| quantile(counts.iter().copied(), level));
+            let (test, held_out) = (mean(&counts), mean(group().filter_map(|row| row.held_out_error)));
+            let [least, most] = [0.0, 1.0].map(|level| quantile(&counts, level));
             let shown = if held_out.is_nan() { String::new() } else { format!("{:.2}%", 100.0 * held_out) };
             let reported = if self.problem == "JapaneseVowels" { reported } else { "" };
             println!("| {name} | {shown} | {test:.2} | {least} to {most} | {reported} |");

@@ -1,10 +1,7 @@
 //! What a suite consists of, and which of it is run.
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use echoform_tasks::benchmarks::Problem;
-use serde::de::DeserializeOwned;
 
 use super::rows::Suite;
 
@@ -15,16 +12,10 @@ pub struct Case {
     pub group: String,
     pub system: String,
     pub seed: u64,
-    /// One for each of the problem's scores.
-    pub parts: Vec<Part>,
+    /// For each of the problem's scores, the name of its line in the table, and the published score.
+    pub parts: Vec<(String, Option<f64>)>,
     /// Problems are made when their turn comes, as all together would take gigabytes.
     pub problem: Box<dyn Fn() -> Result<Problem> + Sync>,
-}
-
-/// A line of a table.
-pub struct Part {
-    pub name: String,
-    pub published: Option<f64>,
 }
 
 impl Case {
@@ -36,7 +27,7 @@ impl Case {
         seed: u64,
         problem: impl Fn() -> Result<Problem> + Sync + 'static,
     ) -> Self {
-        let parts = vec![Part { name: system.into(), published: None }];
+        let parts = vec![(system.into(), None)];
         Self { suite, group: group.into(), system: system.into(), seed, parts, problem: Box::new(problem) }
     }
 }
@@ -53,9 +44,4 @@ impl Selection<'_> {
     pub fn includes(&self, system: &str) -> bool {
         self.systems.is_empty() || self.systems.iter().any(|name| name == system)
     }
-}
-
-pub fn read_csv<R: DeserializeOwned>(path: &Path) -> Result<Vec<R>> {
-    let read = || csv::Reader::from_path(path)?.deserialize().collect::<csv::Result<_>>();
-    read().with_context(|| format!("cannot read {}", path.display()))
 }

@@ -1,6 +1,5 @@
 //! The flows of dysts, from the cache that `benches/suites/flows.py` fills, and Lorenz-63.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -12,8 +11,10 @@ use serde::Deserialize;
 use super::cases::{Case, Selection};
 use super::python::Python;
 use super::rows::Suite;
+use crate::read;
 
 const INDEX: &str = "flows.json";
+const DAMAGED: &str = "the cache is damaged; delete it to have it made again";
 const INTERVALS: [f64; 6] = [0.005, 0.01, 0.02, 0.03, 0.05, 0.1];
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -76,7 +77,7 @@ pub fn cases(
             let (rate, protocol) = setting.protocol();
             let path = cache.join(format!("{name}.{rate}.f64"));
             let problem = move || {
-                let trajectory = read_trajectory(&path, channels).with_context(|| damaged(&path))?;
+                let trajectory = read::parsed(&path, |bytes| trajectory(bytes, channels)).context(DAMAGED)?;
                 Ok(protocol.problem(&trajectory, rate.into(), exponent, seed)?)
             };
             let group = format!("flows-{setting:?}").to_lowercase();
@@ -101,8 +102,7 @@ pub fn lorenz_cases(selection: &Selection) -> Vec<Case> {
 fn entries(selection: &Selection, odd: bool, cache: &Path, python: &Python) -> Result<Vec<Entry>> {
     let path = cache.join(INDEX);
     let read = || {
-        let parse = || anyhow::Ok(serde_json::from_slice::<Vec<Entry>>(&fs::read(&path)?)?);
-        let half = parse().with_context(|| damaged(&path))?.into_iter().skip(odd.into()).step_by(2);
+        let half = read::json::<Vec<Entry>>(&path).context(DAMAGED)?.into_iter().skip(odd.into()).step_by(2);
         anyhow::Ok(half.step_by(selection.every).filter(|entry| selection.includes(&entry.name)).collect())
     };
     if !path.exists() {
@@ -117,13 +117,8 @@ fn entries(selection: &Selection, odd: bool, cache: &Path, python: &Python) -> R
     read()
 }
 
-fn read_trajectory(path: &Path, channels: usize) -> Result<DMatrix<f64>> {
-    let bytes = fs::read(path)?;
-    ensure!(channels > 0 && bytes.len() % (8 * channels) == 0, "it does not hold whole steps");
+fn trajectory(bytes: &[u8], channels: usize) -> Result<DMatrix<f64>> {
+    ensure!(channels > 0 && bytes.len().is_multiple_of(8 * channels), "it does not hold whole steps");
     let values = bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes);
     Ok(DMatrix::from_iterator(channels, values.len() / channels, values))
-}
-
-fn damaged(path: &Path) -> String {
-    format!("cannot read {}; delete the cache to have it made again", path.display())
 }

@@ -11,9 +11,9 @@ mod rows;
 mod tables;
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use echoform::Esn;
 use echoform_tasks::benchmarks::Method;
@@ -23,7 +23,7 @@ use self::flows::Setting;
 use self::python::Python;
 use self::rows::{Group, Row, Suite};
 use crate::experiment::{Experiment, Run, workspace};
-use crate::progress::Progress;
+use crate::progress::in_parallel;
 use crate::timing::on_threads;
 
 const ROWS: &str = "rows.jsonl";
@@ -82,11 +82,10 @@ impl Unseen {
     }
 
     fn cases(&self, run: &Run, python: &Python) -> Result<Vec<Case>> {
-        let seeds = self.seeds.unwrap_or(if run.quick { 1 } else { 5 });
         let selection = Selection {
             systems: &self.systems,
             every: self.every.unwrap_or(if run.quick { 32 } else { 1 }).into(),
-            seeds: (0..seeds).map(|index| run.seed.wrapping_add(index.into())).collect(),
+            seeds: run.seeds(self.seeds.unwrap_or(if run.quick { 1 } else { 5 }).into()),
         };
         let cache = self.cache.clone().unwrap_or_else(|| workspace().join("target/unseen-cache"));
         let settings = if self.setting.is_empty() { Setting::value_variants() } else { &self.setting };
@@ -120,23 +119,15 @@ impl Experiment for Unseen {
             0 => Method::untuned(Esn::spec(models::NODES)),
             budget => Method::tuned(Esn::spec(models::NODES), budget),
         };
-        let (progress, next) = (Progress::new("fitting", cases.len()), AtomicUsize::new(0));
-        let work = || {
-            let mut rows = Vec::new();
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(case) = cases.get(index) else { return Ok(rows) };
-                let result = models::compare(case, &method, self.peer.then_some(&python));
-                // One failure ends every worker.
-                rows.push((index, result.inspect_err(|_| next.store(cases.len(), Ordering::Relaxed))?));
-                progress.advance(1);
-            }
+        let compare = |case: &Case| {
+            on_threads(1, || models::compare(case, &method, self.peer.then_some(&python)))
+                .with_context(|| format!("cannot measure {} in {}", case.system, case.group))
         };
-        // Each fit stays on one thread, so that the thread's CPU time is the fit's.
-        let shares = rayon::broadcast(|_| on_threads(1, work)).into_iter().collect::<Result<Vec<_>>>()?;
-        let mut rows: Vec<_> = shares.into_iter().flatten().collect();
-        rows.sort_by_key(|&(index, _)| index);
-        run.write_rows(ROWS, &rows.into_iter().flat_map(|(_, rows)| rows).collect::<Vec<_>>())
+        // Each fit has one thread, whose CPU time is the fit's. The worker waits in `join`, where it steals no more work.
+        let alone = |case| {
+            thread::scope(|scope| scope.spawn(move || compare(case)).join().expect("a fit does not panic"))
+        };
+        run.write_rows(ROWS, &Vec::from_iter(in_parallel("fitting", &cases, alone)?.into_iter().flatten()))
     }
 
     fn report(&self, run: &Run) -> Result<()> {

@@ -6,23 +6,17 @@ use anyhow::{Context, Result};
 use echoform_tasks::benchmarks::Problem;
 use serde::Deserialize;
 
-use super::cases::{Case, Part, Selection, read_csv};
+use super::cases::{Case, Selection};
 use super::rows::Suite;
+use crate::read;
 
-struct Plant {
-    name: &'static str,
-    read: fn(&Path) -> Result<Problem>,
-    /// The name of each test, and its best published RMSE from a black box.
-    parts: &'static [(&'static str, f64)],
-}
+/// The name of each test, and its best published RMSE from a black box.
+type Tests = &'static [(&'static str, f64)];
+type Reader = fn(&Path) -> Result<Problem>;
 
-const PLANTS: [Plant; 2] = [
-    Plant {
-        name: "Silverbox",
-        read: silverbox,
-        parts: &[("Multisine, mV", 0.30), ("Arrow, mV", 0.26), ("In range, mV", 0.26)],
-    },
-    Plant { name: "Tanks", read: tanks, parts: &[("Tanks, V", 0.31)] },
+const PLANTS: [(&str, Reader, Tests); 2] = [
+    ("Silverbox", silverbox, &[("Multisine, mV", 0.30), ("Arrow, mV", 0.26), ("In range, mV", 0.26)]),
+    ("Tanks", tanks, &[("Tanks, V", 0.31)]),
 ];
 
 fn silverbox(folder: &Path) -> Result<Problem> {
@@ -32,7 +26,7 @@ fn silverbox(folder: &Path) -> Result<Problem> {
         v1: f64,
         v2: f64,
     }
-    let rows: Vec<Volts> = read_csv(&folder.join("silverbox.csv"))?;
+    let rows: Vec<Volts> = read::csv(&folder.join("silverbox.csv"))?;
     let millivolts: Vec<_> = rows.iter().map(|row| [1e3 * row.v1, 1e3 * row.v2]).collect();
     Ok(Problem::silverbox(&millivolts)?)
 }
@@ -46,7 +40,7 @@ fn tanks(folder: &Path) -> Result<Problem> {
         u_val: f64,
         y_val: f64,
     }
-    let rows: Vec<Volts> = read_csv(&folder.join("cascaded_tanks.csv"))?;
+    let rows: Vec<Volts> = read::csv(&folder.join("cascaded_tanks.csv"))?;
     let (training, test): (Vec<_>, Vec<_>) =
         rows.iter().map(|row| ([row.u_est, row.y_est], [row.u_val, row.y_val])).unzip();
     Ok(Problem::plant(&training, &[&test])?)
@@ -54,15 +48,16 @@ fn tanks(folder: &Path) -> Result<Problem> {
 
 pub fn cases(selection: &Selection, data: Option<&Path>) -> Result<Vec<Case>> {
     let (folder, mut cases) = (data.context("the suite plants needs --data")?, Vec::new());
-    for plant in PLANTS.iter().filter(|plant| selection.includes(plant.name)) {
-        let problem = (plant.read)(folder)?;
-        cases.extend(selection.seeds.iter().map(|&seed| {
-            let parts =
-                plant.parts.iter().map(|&(name, best)| Part { name: name.into(), published: Some(best) });
+    for (name, read, tests) in PLANTS.into_iter().filter(|plant| selection.includes(plant.0)) {
+        let problem = read(folder)?;
+        for &seed in &selection.seeds {
+            let parts = tests.iter().map(|&(name, best)| (name.into(), Some(best))).collect();
             let problem = problem.clone();
-            let case = Case::new(Suite::Plants, "plants", plant.name, seed, move || Ok(problem.clone()));
-            Case { parts: parts.collect(), ..case }
-        }));
+            cases.push(Case {
+                parts,
+                ..Case::new(Suite::Plants, "plants", name, seed, move || Ok(problem.clone()))
+            });
+        }
     }
     Ok(cases)
 }

@@ -3,7 +3,7 @@
 use echoform::readout::Ridge;
 use nalgebra::{DMatrix, DVector};
 
-use super::problem::{Problem, Record, Test};
+use super::problem::{Observations, Problem, Test};
 use crate::error::{Result, require};
 
 const LAGS: usize = 10;
@@ -29,7 +29,7 @@ impl Problem {
     /// # Errors
     /// If there are no more than ten training steps, or the regression fails.
     pub fn linear(&self) -> Result<Vec<DMatrix<f64>>> {
-        let Record { inputs, outputs } = &self.training;
+        let Observations { inputs, outputs } = &self.training;
         let steps = outputs.ncols().min(inputs.ncols());
         require(steps > LAGS, "the number of training steps", steps as f64, "above 10")?;
         let features: Vec<_> = (LAGS..steps).map(|step| lags(inputs, outputs, step)).collect();

@@ -1,9 +1,8 @@
 //! Closed-loop forecasts of any chaotic flow.
 
-use echoform::reservoir::{Distribution, random};
 use nalgebra::DMatrix;
 
-use super::problem::{Measure, Problem, Record, Test};
+use super::problem::{Measure, Observations, Problem, Test};
 use super::scores::Attractor;
 use crate::error::{Result, require};
 use crate::systems::{Flow, Lorenz63, Sampling};
@@ -70,7 +69,6 @@ impl FlowForecast {
     ) -> Result<Problem> {
         let &Self { training, first_only, noise } = self;
         require((1..=TRAINING).contains(&training), "training", training as f64, "from 1 to 5,000")?;
-        require((0.0..=1e6).contains(&noise), "noise", noise, "from 0 to 1e6")?;
         require((1.0..=1e6).contains(&period), "period", period, "from 1 to 1e6")?;
         require(exponent > 0.0 && exponent.is_finite(), "exponent", exponent, "finite and above 0")?;
         require(trajectory.nrows() > 0, "the number of channels", 0.0, "at least 1")?;
@@ -78,19 +76,17 @@ impl FlowForecast {
         require(steps >= length(period), "the number of steps", steps as f64, "10,000 and 400 periods")?;
 
         let truth = trajectory.rows(0, if first_only { 1 } else { trajectory.nrows() }).into_owned();
-        let (attractor, mut rng) = (Attractor::new(&truth)?, random::stream(seed, "observation"));
-        let observed = truth.columns(0, TRAINING + STARTS * SPACING).map_with_location(|row, _, value| {
-            value + noise * attractor.deviations()[row] * Distribution::Normal.sample(&mut rng)
-        });
+        let attractor = Attractor::new(&truth)?;
+        let observed = attractor.observe(truth.columns(0, TRAINING + STARTS * SPACING), noise, seed)?;
         let test = |origin: usize, periods: f64| {
             let (history, horizon) = (observed.columns(origin - HISTORY, HISTORY), (periods * period).ceil());
-            let given = Record::autonomous(history.into_owned(), horizon as usize);
+            let given = Observations::autonomous(history.into_owned(), horizon as usize);
             Test { truth: truth.columns(origin, given.horizon()).into_owned(), given }
         };
         let starts =
             (1..=STARTS).map(|start| test(TRAINING + start * SPACING, FREE_RUN.min(HORIZON / exponent)));
         Ok(Problem {
-            training: Record::autonomous(observed.columns(0, training).into_owned(), 0),
+            training: Observations::autonomous(observed.columns(0, training).into_owned(), 0),
             tests: starts.chain([test(TRAINING, FREE_RUN)]).collect(),
             measure: Measure::ValidTime { attractor, lyapunov_times_per_step: exponent / period },
         })

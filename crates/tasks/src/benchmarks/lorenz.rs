@@ -1,10 +1,9 @@
 use echoform::Forecaster;
-use echoform::esn::{Scale, Scaling};
-use echoform::metrics::{Normalisation, valid_time};
-use echoform::reservoir::{Distribution, random};
-use nalgebra::{DMatrix, DMatrixView};
+use nalgebra::DMatrix;
 
-use super::Method;
+use super::scores::{self, Attractor, THRESHOLD};
+use super::{Method, until_divergence};
+use crate::distance::nearest_distance;
 use crate::error::{Result, require};
 use crate::systems::{Flow, Lorenz63};
 
@@ -12,8 +11,6 @@ use crate::systems::{Flow, Lorenz63};
 const HISTORY: usize = 500;
 /// 50 Lyapunov times.
 const HORIZON: usize = 2761;
-/// The root mean square error, in standard deviations, at which a forecast ends.
-const THRESHOLD: f64 = 0.4;
 
 /// Closed-loop forecasts of Lorenz-63, integrated at 0.005 and sampled at 0.02.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -88,12 +85,15 @@ impl LorenzForecast {
     /// As [`valid_times`](Self::valid_times).
     pub fn forecasts(&self, method: &Method, seed: u64) -> Result<Vec<[DMatrix<f64>; 2]>> {
         require((1..=1000).contains(&self.starts), "starts", self.starts as f64, "from 1 to 1,000")?;
-        let run = Run::new(self, method, self.starts * HISTORY + HORIZON, seed)?;
-        let origins = || (1..=self.starts).map(|start| self.training + start * HISTORY);
-        let history = |origin: usize| run.observed.columns(origin - HISTORY, HISTORY);
-        let forecasts = super::until_divergence(&run.model, origins().map(history), HORIZON)?;
-        let paired = forecasts.iter().zip(origins()).map(|(forecast, origin)| {
-            [run.standardise(forecast.as_view()), run.standardise(run.truth.columns(origin, HORIZON))]
+        let (attractor, observed, model) = self.train(method, self.starts * HISTORY + HORIZON, seed)?;
+        let origins = (1..=self.starts).map(|start| self.training + start * HISTORY);
+        let histories = origins.clone().map(|origin| observed.columns(origin - HISTORY, HISTORY));
+        let forecasts = until_divergence(&model, histories, HORIZON)?;
+        let paired = forecasts.iter().zip(origins).map(|(forecast, origin)| {
+            [
+                attractor.standardise(forecast.as_view()),
+                attractor.points.columns(origin, HORIZON).into_owned(),
+            ]
         });
         Ok(paired.collect())
     }
@@ -103,12 +103,7 @@ impl LorenzForecast {
     /// # Errors
     /// If the two do not have three finite rows each.
     pub fn valid_time(forecast: &DMatrix<f64>, truth: &DMatrix<f64>) -> Result<f64> {
-        let steps = forecast.ncols().min(truth.ncols());
-        if steps == 0 {
-            return Ok(0.0);
-        }
-        let (forecast, truth) = (forecast.columns(0, steps), truth.columns(0, steps));
-        Ok(valid_time(forecast, truth, Normalisation::By(&[1.0; 3]), THRESHOLD, Self::STEP)?)
+        scores::valid_time(forecast, truth.as_view(), &[1.0; 3], Self::STEP)
     }
 
     /// The climate of a forecast of 100 Lyapunov times from the end of the training data, or `None` if it diverges.
@@ -116,47 +111,29 @@ impl LorenzForecast {
     /// # Errors
     /// As [`valid_times`](Self::valid_times).
     pub fn climate(&self, method: &Method, seed: u64) -> Result<Option<Climate>> {
-        let run = Run::new(self, method, 20_000, seed)?;
-        let free = match run.model.forecast(run.observed.columns(0, self.training), 2 * HORIZON) {
+        let (attractor, observed, model) = self.train(method, 20_000, seed)?;
+        let free = match model.forecast(observed.columns(0, self.training), 2 * HORIZON) {
             Err(echoform::Error::Diverged { .. }) => return Ok(None),
-            other => run.standardise(other?.as_view()),
+            other => attractor.standardise(other?.as_view()),
         };
-        let attractor = run.standardise(run.truth.columns_range(self.training..));
-        let nearest = |point: &[f64; 3]| {
-            let squared = |other: &[f64; 3]| (0..3).map(|axis| (point[axis] - other[axis]).powi(2)).sum();
-            attractor.as_slice().as_chunks().0.iter().map(squared).fold(f64::INFINITY, f64::min)
-        };
-        let distance = free.as_slice().as_chunks().0.iter().map(nearest).fold(0.0, f64::max).sqrt();
+        let unseen = &attractor.points.as_slice()[3 * self.training..];
+        let nearest = |point: &[f64; 3]| nearest_distance(point, unseen);
+        let distance = free.as_slice().as_chunks().0.iter().map(nearest).fold(0.0, f64::max);
         let spread = free.columns_range(2 * free.ncols() / 3..).column_variance().min().max(0.0).sqrt();
         Ok(Some(Climate { distance, spread }))
     }
-}
 
-/// A trained model, with the series that goes on past its training data.
-struct Run {
-    truth: DMatrix<f64>,
-    observed: DMatrix<f64>,
-    scaling: Scaling,
-    model: Forecaster,
-}
-
-impl Run {
-    fn new(protocol: &LorenzForecast, method: &Method, later: usize, seed: u64) -> Result<Self> {
-        let &LorenzForecast { training, noise, .. } = protocol;
-        require((0.0..=1e6).contains(&noise), "noise", noise, "from 0 to 1e6")?;
-        let truth = Lorenz63::default().series(training.saturating_add(later), seed)?;
-        let (scaling, mut rng) =
-            (Scaling::learn(Scale::Standard, &truth)?, random::stream(seed, "observation"));
-        let observed = truth.map_with_location(|variable, _, value| {
-            value + noise * scaling.scale()[variable] * Distribution::Normal.sample(&mut rng)
-        });
-        let model = method.forecaster(observed.columns(0, training), seed)?;
-        Ok(Self { truth, observed, scaling, model })
-    }
-
-    fn standardise(&self, series: DMatrixView<f64>) -> DMatrix<f64> {
-        series.map_with_location(|row, _, value| {
-            (value - self.scaling.offset()[row]) / self.scaling.scale()[row]
-        })
+    /// A trajectory that goes on for `later` steps past the training data, what is observed of it, and the model.
+    fn train(
+        &self,
+        method: &Method,
+        later: usize,
+        seed: u64,
+    ) -> Result<(Attractor, DMatrix<f64>, Forecaster)> {
+        let truth = Lorenz63::default().series(self.training.saturating_add(later), seed)?;
+        let attractor = Attractor::new(&truth)?;
+        let observed = attractor.observe(truth.as_view(), self.noise, seed)?;
+        let model = method.forecaster(observed.columns(0, self.training), seed)?;
+        Ok((attractor, observed, model))
     }
 }

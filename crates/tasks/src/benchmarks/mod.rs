@@ -20,11 +20,11 @@ mod symmetry;
 use echoform::bayes::Space;
 use echoform::esn::EsnTuning;
 use echoform::metrics::{Normalisation, nrmse};
-use echoform::{Classifier, EsnSpec, Forecaster, Regressor};
+use echoform::{EsnSpec, Forecaster, Regressor, Tuned};
 pub use flows::FlowForecast;
 pub use lorenz::{Climate, LorenzForecast};
 use nalgebra::{DMatrix, DMatrixView};
-pub use problem::{Fitted, Problem, Record, Test};
+pub use problem::{Observations, Problem, Test};
 pub use scores::Score;
 pub use symmetry::{Variant, lorenz_inference, lorenz96_valid_times};
 
@@ -63,37 +63,24 @@ impl Method {
         Self { space: Some(space), ..self }
     }
 
-    fn tuning<'a>(&self, spec: &EsnSpec, budget: usize) -> EsnTuning<'a> {
-        self.space.iter().cloned().fold(spec.tune().budget(budget), EsnTuning::space)
+    /// The model that `untuned` fits, or that `tuned` finds if there is a budget.
+    fn fit<'a, M>(
+        &self,
+        seed: u64,
+        untuned: impl FnOnce(&EsnSpec) -> echoform::Result<M>,
+        tuned: impl FnOnce(EsnTuning<'a>) -> echoform::Result<Tuned<M>>,
+    ) -> Result<M> {
+        let spec = self.spec.clone().seed(seed);
+        let Some(budget) = self.budget else { return Ok(untuned(&spec)?) };
+        Ok(tuned(self.space.iter().cloned().fold(spec.tune().budget(budget), EsnTuning::space))?.model)
     }
 
-    fn regressor<'a>(
-        &self,
-        inputs: DMatrixView<'a, f64>,
-        targets: DMatrixView<'a, f64>,
-        seed: u64,
-    ) -> Result<Regressor> {
-        let spec = self.spec.clone().seed(seed);
-        Ok(match self.budget {
-            Some(budget) => self.tuning(&spec, budget).regressor(inputs, targets)?.model,
-            None => spec.fit_regressor(inputs, targets)?,
-        })
+    fn regressor(&self, inputs: DMatrixView<f64>, targets: DMatrixView<f64>, seed: u64) -> Result<Regressor> {
+        self.fit(seed, |spec| spec.fit_regressor(inputs, targets), |tuning| tuning.regressor(inputs, targets))
     }
 
     fn forecaster(&self, series: DMatrixView<f64>, seed: u64) -> Result<Forecaster> {
-        let spec = self.spec.clone().seed(seed);
-        Ok(match self.budget {
-            Some(budget) => self.tuning(&spec, budget).forecaster(series)?.model,
-            None => spec.fit_forecaster(series)?,
-        })
-    }
-
-    fn classifier(&self, sequences: &[DMatrix<f64>], labels: &[usize], seed: u64) -> Result<Classifier> {
-        let spec = self.spec.clone().seed(seed);
-        Ok(match self.budget {
-            Some(budget) => self.tuning(&spec, budget).classifier(sequences, labels)?.model,
-            None => spec.fit_classifier(sequences, labels)?,
-        })
+        self.fit(seed, |spec| spec.fit_forecaster(series), |tuning| tuning.forecaster(series))
     }
 }
 
@@ -102,7 +89,8 @@ impl Method {
 /// # Errors
 /// If the model cannot be made.
 pub fn mackey_glass(method: &Method, seed: u64) -> Result<f64> {
-    steps_ahead(method, &MackeyGlass::default().series(TRAINING + TEST + 10, seed)?, 10, TRAINING, seed)
+    let series = MackeyGlass::default().series(TRAINING + TEST + 10, seed)?;
+    regression(method, series.columns(0, TRAINING + TEST), series.columns_range(10..), TRAINING, seed)
 }
 
 /// The NRMSE of NARMA-10, `y[t+1]` from `u` up to `t`, on the 2,000 steps after 4,000 of training.
@@ -120,7 +108,8 @@ pub fn narma(method: &Method, seed: u64) -> Result<f64> {
 /// If there are fewer readings, or the model cannot be made.
 pub fn santa_fe(method: &Method, readings: &[f64], seed: u64) -> Result<f64> {
     require(readings.len() >= 10_000, "the number of readings", readings.len() as f64, "at least 10,000")?;
-    steps_ahead(method, &DMatrix::from_row_slice(1, 10_000, &readings[..10_000]), 1, 4999, seed)
+    let from = |first: usize| DMatrixView::from_slice(&readings[first..], 1, 9999);
+    regression(method, from(0), from(1), 4999, seed)
 }
 
 /// The number of test sequences that are misclassified. Each set is its sequences and their labels.
@@ -133,25 +122,10 @@ pub fn classification_errors(
     (sequences, labels): (&[DMatrix<f64>], &[usize]),
     seed: u64,
 ) -> Result<usize> {
-    let model = method.classifier(training.0, training.1, seed)?;
+    let untuned = |spec: &EsnSpec| spec.fit_classifier(training.0, training.1);
+    let model = method.fit(seed, untuned, |tuning| tuning.classifier(training.0, training.1))?;
     let accuracy = echoform::metrics::accuracy(&model.predict_many(sequences)?, labels)?;
     Ok(((1.0 - accuracy) * labels.len() as f64).round() as usize)
-}
-
-fn steps_ahead(
-    method: &Method,
-    series: &DMatrix<f64>,
-    lead: usize,
-    training: usize,
-    seed: u64,
-) -> Result<f64> {
-    regression(
-        method,
-        series.columns_range(..series.ncols() - lead),
-        series.columns_range(lead..),
-        training,
-        seed,
-    )
 }
 
 fn regression(
@@ -173,13 +147,15 @@ fn regression(
 /// A forecast from each history, cut short where it diverges.
 fn until_divergence<'a>(
     model: &Forecaster,
-    histories: impl Iterator<Item = DMatrixView<'a, f64>> + Clone,
+    histories: impl Iterator<Item = DMatrixView<'a, f64>>,
     horizon: usize,
 ) -> Result<Vec<DMatrix<f64>>> {
-    let forecasts = model.forecast_many(histories.clone(), horizon)?.into_iter().zip(histories);
-    let cut = forecasts.map(|(forecast, history)| match forecast {
-        Err(echoform::Error::Diverged { step, .. }) => model.forecast(history, step),
-        other => other,
-    });
-    Ok(cut.collect::<Result<_, _>>()?)
+    model.forecast_many(histories, horizon)?.into_iter().map(valid_part).collect()
+}
+
+fn valid_part(run: echoform::Result<DMatrix<f64>>) -> Result<DMatrix<f64>> {
+    match run {
+        Err(echoform::Error::Diverged { valid, .. }) => Ok(valid),
+        other => Ok(other?),
+    }
 }

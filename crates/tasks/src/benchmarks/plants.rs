@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-use super::problem::{Measure, Problem, Record, Test};
+use super::problem::{Measure, Observations, Problem, Test};
 use crate::error::{Result, require};
 
 /// The outputs at the start of a test that the model is told, and that are not scored.
@@ -24,11 +24,11 @@ impl Problem {
         let column =
             |readings: &[Reading], at: usize| DMatrix::from_fn(1, readings.len(), |_, t| readings[t][at]);
         let test = |readings: &&[Reading]| Test {
-            given: Record { inputs: column(readings, 0), outputs: column(&readings[..KNOWN], 1) },
+            given: Observations { inputs: column(readings, 0), outputs: column(&readings[..KNOWN], 1) },
             truth: column(&readings[KNOWN..], 1),
         };
         Ok(Self {
-            training: Record { inputs: column(training, 0), outputs: column(training, 1) },
+            training: Observations { inputs: column(training, 0), outputs: column(training, 1) },
             tests: tests.iter().map(test).collect(),
             measure: Measure::Rmse,
         })

@@ -3,20 +3,20 @@
 use echoform::{EsnSpec, Forecaster, Regressor};
 use nalgebra::DMatrix;
 
-use super::Method;
 use super::scores::{self, Attractor, Score};
+use super::{Method, until_divergence, valid_part};
 use crate::error::{Result, require};
 
 /// What is known of a system over some steps.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Record {
+pub struct Observations {
     /// Its inputs at every step. An autonomous system has no rows.
     pub inputs: DMatrix<f64>,
     /// Its outputs at the first steps. The rest are to be predicted.
     pub outputs: DMatrix<f64>,
 }
 
-impl Record {
+impl Observations {
     pub(super) fn autonomous(history: DMatrix<f64>, horizon: usize) -> Self {
         Self { inputs: DMatrix::zeros(0, history.ncols() + horizon), outputs: history }
     }
@@ -27,11 +27,11 @@ impl Record {
     }
 }
 
-/// A record to continue.
+/// A series to continue.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Test {
     /// What the model sees.
-    pub given: Record,
+    pub given: Observations,
     /// The outputs that follow.
     pub truth: DMatrix<f64>,
 }
@@ -54,7 +54,7 @@ pub(super) enum Measure {
 #[derive(Debug, Clone)]
 pub struct Problem {
     /// All that a model may learn from.
-    pub training: Record,
+    pub training: Observations,
     pub(super) tests: Vec<Test>,
     pub(super) measure: Measure,
 }
@@ -67,11 +67,11 @@ impl Problem {
     pub fn gilpin(series: &DMatrix<f64>) -> Result<Self> {
         require(series.ncols() == 1200, "the number of steps", series.ncols() as f64, "1,200")?;
         let (history, truth) = (series.columns(0, 1000).into_owned(), series.columns(1000, 200).into_owned());
-        let tests = vec![Test { given: Record::autonomous(history.clone(), truth.ncols()), truth }];
-        Ok(Self { training: Record::autonomous(history, 0), tests, measure: Measure::Smape })
+        let tests = vec![Test { given: Observations::autonomous(history.clone(), truth.ncols()), truth }];
+        Ok(Self { training: Observations::autonomous(history, 0), tests, measure: Measure::Smape })
     }
 
-    /// The records to continue.
+    /// The series to continue.
     pub fn tests(&self) -> &[Test] {
         &self.tests
     }
@@ -118,7 +118,7 @@ impl Problem {
         let mut forecasts = Vec::new();
         for batch in self.tests.chunk_by(|a, b| a.truth.ncols() == b.truth.ncols()) {
             let histories = batch.iter().map(|test| test.given.outputs.as_view());
-            forecasts.extend(super::until_divergence(model, histories, batch[0].truth.ncols())?);
+            forecasts.extend(until_divergence(model, histories, batch[0].truth.ncols())?);
         }
         Ok(forecasts)
     }
@@ -131,55 +131,25 @@ impl Problem {
         let simulate = |Test { given, truth }: &Test| {
             let (mut state, known) = (model.state(), given.outputs.ncols());
             model.teach(&mut state, given.inputs.columns(0, known), &given.outputs)?;
-            Ok(match model.run(&mut state, given.inputs.columns(known, truth.ncols())) {
-                Err(echoform::Error::Diverged { step, .. }) => {
-                    model.run(&mut state, given.inputs.columns(known, step))?
-                }
-                other => other?,
-            })
+            valid_part(model.run(&mut state, given.inputs.columns(known, truth.ncols())))
         };
         self.tests.iter().map(simulate).collect()
     }
 
-    /// Fits a forecaster, or a regressor if the system has inputs.
+    /// Fits a forecaster, or a regressor if the system has inputs. Returns the recipe that the fit chose, and a
+    /// call that gives the model's prediction for each test, so that the fit can be timed alone.
     ///
     /// # Errors
     /// If the fit is refused.
-    pub fn fit(&self, method: &Method, seed: u64) -> Result<Fitted> {
-        let Record { inputs, outputs } = &self.training;
-        Ok(match inputs.nrows() {
-            0 => Fitted::Forecaster(method.forecaster(outputs.as_view(), seed)?),
-            _ => Fitted::Regressor(method.regressor(inputs.as_view(), outputs.as_view(), seed)?),
-        })
-    }
-}
-
-/// A model of a [`Problem`].
-#[derive(Debug, Clone)]
-pub enum Fitted {
-    /// Of an autonomous system.
-    Forecaster(Forecaster),
-    /// Of a system with inputs.
-    Regressor(Regressor),
-}
-
-impl Fitted {
-    /// The recipe that the fit chose.
-    pub fn spec(&self) -> &EsnSpec {
-        match self {
-            Self::Forecaster(model) => model.spec(),
-            Self::Regressor(model) => model.spec(),
+    pub fn fit(&self, method: &Method, seed: u64) -> Result<(EsnSpec, Predict<'_>)> {
+        let Observations { inputs, outputs } = &self.training;
+        if inputs.nrows() == 0 {
+            let model = method.forecaster(outputs.as_view(), seed)?;
+            return Ok((model.spec().clone(), Box::new(move || self.forecasts(&model))));
         }
-    }
-
-    /// Its prediction for each test.
-    ///
-    /// # Errors
-    /// If the model does not fit the tests.
-    pub fn predictions(&self, problem: &Problem) -> Result<Vec<DMatrix<f64>>> {
-        match self {
-            Self::Forecaster(model) => problem.forecasts(model),
-            Self::Regressor(model) => problem.simulations(model),
-        }
+        let model = method.regressor(inputs.as_view(), outputs.as_view(), seed)?;
+        Ok((model.spec().clone(), Box::new(move || self.simulations(&model))))
     }
 }
+
+type Predict<'a> = Box<dyn Fn() -> Result<Vec<DMatrix<f64>>> + 'a>;

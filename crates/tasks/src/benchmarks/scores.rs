@@ -2,12 +2,14 @@
 
 use echoform::esn::{Scale, Scaling};
 use echoform::metrics::{self, Normalisation};
+use echoform::reservoir::{Distribution, random};
 use nalgebra::{DMatrix, DMatrixView};
 
-use crate::error::Result;
+use crate::distance::nearest_distance;
+use crate::error::{Result, require};
 
 /// The root mean square error, in standard deviations, at which a forecast ends.
-const THRESHOLD: f64 = 0.4;
+pub(super) const THRESHOLD: f64 = 0.4;
 /// How far each channel's standard deviation on the attractor may be from the data's, as a share of it.
 const SPREAD: f64 = 0.3;
 /// The largest mean distance to the nearest true point, in standard deviations.
@@ -44,11 +46,27 @@ pub(super) fn rmse((prediction, truth): Pair) -> Result<Score> {
     Ok(Score { value: if stable { metrics::rmse(prediction, truth)? } else { f64::INFINITY }, stable })
 }
 
+/// The time for which a forecast stays within the threshold, where a step lasts `step`.
+pub(super) fn valid_time(
+    forecast: &DMatrix<f64>,
+    truth: DMatrixView<f64>,
+    deviations: &[f64],
+    step: f64,
+) -> Result<f64> {
+    let steps = forecast.ncols().min(truth.ncols());
+    if steps == 0 {
+        return Ok(0.0);
+    }
+    let (forecast, truth) = (forecast.columns(0, steps), truth.columns(0, steps));
+    Ok(metrics::valid_time(forecast, truth, Normalisation::By(deviations), THRESHOLD, step)?)
+}
+
 /// A long true trajectory, in whose standard deviations errors are measured.
 #[derive(Debug, Clone)]
 pub(super) struct Attractor {
     scaling: Scaling,
-    points: DMatrix<f64>,
+    /// Standardised.
+    pub points: DMatrix<f64>,
 }
 
 impl Attractor {
@@ -57,18 +75,22 @@ impl Attractor {
         Ok(Self { points: standardised(&scaling, truth.as_view()), scaling })
     }
 
-    pub fn deviations(&self) -> &[f64] {
-        self.scaling.scale()
+    pub fn standardise(&self, series: DMatrixView<f64>) -> DMatrix<f64> {
+        standardised(&self.scaling, series)
+    }
+
+    /// `truth` with `noise` standard deviations of observation noise.
+    pub fn observe(&self, truth: DMatrixView<f64>, noise: f64, seed: u64) -> Result<DMatrix<f64>> {
+        require((0.0..=1e6).contains(&noise), "noise", noise, "from 0 to 1e6")?;
+        let mut rng = random::stream(seed, "observation");
+        Ok(truth.map_with_location(|row, _, value| {
+            value + noise * self.scaling.scale()[row] * Distribution::Normal.sample(&mut rng)
+        }))
     }
 
     pub fn median_valid_steps(&self, pairs: &[Pair]) -> Result<f64> {
-        let valid_steps = |&(forecast, truth): &Pair| match forecast.ncols() {
-            0 => Ok(0.0),
-            steps => {
-                let deviations = Normalisation::By(self.deviations());
-                metrics::valid_time(forecast, truth.columns(0, steps), deviations, THRESHOLD, 1.0)
-            }
-        };
+        let valid_steps =
+            |&(forecast, truth): &Pair| valid_time(forecast, truth.as_view(), self.scaling.scale(), 1.0);
         let mut steps = pairs.iter().map(valid_steps).collect::<Result<Vec<_>, _>>()?;
         steps.sort_by(f64::total_cmp);
         Ok(steps[(steps.len() - 1) / 2].midpoint(steps[steps.len() / 2]))
@@ -76,17 +98,13 @@ impl Attractor {
 
     /// Whether the second half of a free run has the data's spread, and lies near the data.
     pub fn holds(&self, run: &DMatrix<f64>) -> bool {
-        let late = standardised(&self.scaling, run.columns_range(run.ncols() / 2..));
+        let late = self.standardise(run.columns_range(run.ncols() / 2..));
         let spreads_match =
             late.column_variance().iter().all(|variance| (variance.sqrt() - 1.0).abs() <= SPREAD);
         let probes = late.as_slice().chunks_exact(late.nrows()).step_by(late.ncols().div_ceil(PROBES));
         let count = probes.len() as f64;
-        spreads_match && probes.map(|point| self.distance(point)).sum::<f64>() < DISTANCE * count
-    }
-
-    fn distance(&self, point: &[f64]) -> f64 {
-        let squared = |other: &[f64]| point.iter().zip(other).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
-        self.points.as_slice().chunks_exact(point.len()).map(squared).fold(f64::INFINITY, f64::min).sqrt()
+        let distances = probes.map(|point| nearest_distance(point, self.points.as_slice()));
+        spreads_match && distances.sum::<f64>() < DISTANCE * count
     }
 }
 

@@ -3,12 +3,12 @@
 use echoform::Esn;
 use echoform::bayes::Space;
 use echoform::esn::Scale;
-use echoform::metrics::{Normalisation, valid_time};
 use echoform::reservoir::Bias;
 use echoform::symmetry::{Action, Symmetry};
 use serde::{Deserialize, Serialize};
 
-use super::{Method, regression};
+use super::scores::valid_time;
+use super::{Method, regression, until_divergence};
 use crate::Result;
 use crate::systems::{Flow, Lorenz63, Lorenz96};
 
@@ -99,20 +99,9 @@ pub fn lorenz96_valid_times(
     let (model, spread) =
         (method.forecaster(series.columns(0, training), seed)?, vec![series.variance().sqrt(); system.sites]);
     let origins = (1..=starts).map(|start| training + start * history);
-    let forecasts = super::until_divergence(
-        &model,
-        origins.clone().map(|origin| series.columns(origin - history, history)),
-        horizon,
-    )?;
-    let times = forecasts.iter().zip(origins).map(|(forecast, origin)| match forecast.ncols() {
-        0 => Ok(0.0),
-        steps => valid_time(
-            forecast,
-            series.columns(origin, steps),
-            Normalisation::By(&spread),
-            0.4,
-            Lorenz96::SAMPLING.interval,
-        ),
-    });
-    Ok(times.collect::<Result<_, _>>()?)
+    let histories = origins.clone().map(|origin| series.columns(origin - history, history));
+    let time = |(forecast, origin)| {
+        valid_time(forecast, series.columns(origin, horizon), &spread, Lorenz96::SAMPLING.interval)
+    };
+    until_divergence(&model, histories, horizon)?.iter().zip(origins).map(time).collect()
 }

@@ -57,15 +57,9 @@ impl Parity {
     /// Serial input, in-degree 10, and random training and validation streams of 1,000 words, in `f32`.
     pub fn serial(self) -> Protocol<f32> {
         let base = self.base(10, Distribution::Normal, Ridge::fixed(1e-12).into());
-        let settings = StreamSearch::new(base, Ranges::SERIAL)
-            .tuning(StreamTuning::default().budget(96).safe_margin(0.5));
-        Protocol {
-            task: self,
-            settings,
-            training: Training::Random(STREAM_WORDS),
-            tolerance: 0.0,
-            precision: PhantomData,
-        }
+        let tuning = StreamTuning::default().budget(96).safe_margin(0.5);
+        let settings = StreamSearch::new(base, Ranges::SERIAL).tuning(tuning);
+        self.protocol(settings, Training::Random(STREAM_WORDS), 0.0)
     }
 
     /// Both symmetries: parallel input with a reset, in-degree 1, and the minimal training series, in `f64`.
@@ -85,13 +79,11 @@ impl Parity {
         let tuning = StreamTuning::default().budget(budget).safe_margin(0.0).perturbation(1e-11);
         let settings =
             StreamSearch::new(base.input(InputScheme::parallel(self.order())), ranges).tuning(tuning);
-        Protocol {
-            task: self,
-            settings,
-            training: Training::Rising(self.order() / 2 + 1),
-            tolerance: 1e-12,
-            precision: PhantomData,
-        }
+        self.protocol(settings, Training::Rising(self.order() / 2 + 1), 1e-12)
+    }
+
+    fn protocol<T: Real>(self, settings: StreamSearch, training: Training, tolerance: f64) -> Protocol<T> {
+        Protocol { task: self, settings, training, tolerance, precision: PhantomData }
     }
 
     fn base(self, in_degree: usize, weights: Distribution, readout: Separator) -> StreamSpec {

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use nalgebra::DMatrix;
 
 use super::periodic::check_series;
+use crate::distance::nearest_distance;
 use crate::error::{Result, require};
 use crate::systems::{Flow, Henon, Lorenz63, MackeyGlass, Rossler};
 
@@ -110,10 +111,7 @@ pub fn attractor_distances(training: &DMatrix<f64>, generated: &DMatrix<f64>) ->
         "that of the training series",
     )?;
     let mean_nearest = |from: &DMatrix<f64>, to: &DMatrix<f64>| {
-        let nearest = |point: &[f64]| {
-            let squared = |other: &[f64]| point.iter().zip(other).map(|(a, b)| (a - b) * (a - b)).sum();
-            to.as_slice().chunks_exact(channels).map(squared).fold(f64::INFINITY, f64::min).sqrt()
-        };
+        let nearest = |point| nearest_distance(point, to.as_slice());
         from.as_slice().chunks_exact(channels).map(nearest).sum::<f64>() / from.ncols() as f64
     };
     Ok([mean_nearest(generated, training), mean_nearest(training, generated)])
