@@ -10,7 +10,7 @@ use echoform_linalg::dense::{Cholesky, mapped, product, shifted, symmetric_produ
 use nalgebra::DMatrix;
 
 use super::evidence::{Blocked, Calibration, Evidence};
-use super::{energy, side_by_side};
+use super::samples::{energy, side_by_side};
 use crate::Result;
 
 /// Beyond this value of `α²` times a sample's squared length, the difference above keeps too few digits.
@@ -89,8 +89,9 @@ impl Dual {
 
 #[cfg(test)]
 mod tests {
+    use super::super::Rule;
     use super::super::filters::Filters;
-    use super::super::{Rule, correlations};
+    use super::super::samples::correlations;
     use super::*;
 
     #[test]

@@ -4,7 +4,7 @@ use echoform_linalg::dense::{Cholesky, add_gram, mapped, product, shifted};
 use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
-use super::in_parallel;
+use super::samples::in_parallel;
 use crate::{Error, Result, check};
 
 #[derive(Debug, Clone, PartialEq)]

@@ -7,7 +7,7 @@
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::side_by_side;
+use super::samples::side_by_side;
 use crate::{Error, Result};
 
 /// The kind of evidence that decides the class.

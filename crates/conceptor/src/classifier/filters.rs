@@ -4,7 +4,7 @@ use echoform_linalg::dense::{Cholesky, mapped, shifted};
 use nalgebra::DMatrix;
 
 use super::evidence::{Blocked, Calibration, Evidence};
-use super::in_parallel;
+use super::samples::in_parallel;
 use crate::{Error, Result};
 
 /// The correlation of all classes but one, each counted alike.

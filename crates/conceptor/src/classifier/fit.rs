@@ -5,10 +5,8 @@ use nalgebra::{DMatrix, DMatrixView};
 use super::embedding::{Embedding, Standard, Whitening};
 use super::evidence::Calibration;
 use super::filters::Filters;
-use super::{
-    Aperture, VectorClassifier, VectorSpec, check_model_size, check_samples, correlations, energy, gradient,
-    validation,
-};
+use super::samples::{correlations, energy};
+use super::{Aperture, VectorClassifier, VectorSpec, check_model_size, check_samples, gradient, validation};
 use crate::{Error, Result, check, check_aperture};
 
 impl VectorSpec {

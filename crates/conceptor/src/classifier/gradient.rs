@@ -4,7 +4,7 @@ use echoform_linalg::dense::symmetric_eigenvalues;
 use nalgebra::DMatrix;
 
 use super::filters::Others;
-use super::in_parallel;
+use super::samples::in_parallel;
 use crate::Result;
 
 /// The search covers this many doublings of the aperture, from one over the length of a typical sample.

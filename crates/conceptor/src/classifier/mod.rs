@@ -7,17 +7,17 @@ mod file;
 mod filters;
 mod fit;
 mod gradient;
+mod samples;
 mod spec;
 mod validation;
 
-use echoform_linalg::dense::{mapped, symmetric_product, transposed};
 use embedding::Embedding;
 use evidence::Calibration;
 pub use evidence::{Evidence, Rule};
 use filters::Filters;
 pub use fit::CrossValidated;
 use nalgebra::{DMatrix, DMatrixView};
-use rayon::prelude::*;
+use samples::{correlation, in_parallel};
 pub use spec::{Aperture, VectorSpec};
 
 use crate::{Conceptor, Error, Result, check};
@@ -118,12 +118,12 @@ impl VectorClassifier {
         check_samples(self.features(), samples)?;
         let values = self.classes() as f64 * samples.ncols() as f64;
         check::require(values <= 2e8, "classes × samples", values, "at most 2e8 in one call")?;
-        let block = |first: usize| {
+        let block = |&first: &usize| {
             let block = samples.columns(first, BLOCK.min(samples.ncols() - first));
             self.filters.evidence(&self.embedding.apply(block)?, &self.calibration)
         };
-        let blocks: Vec<_> = (0..samples.ncols()).into_par_iter().step_by(BLOCK).map(block).collect();
-        Ok(Evidence::joined(self.classes(), &blocks.into_iter().collect::<Result<Vec<_>>>()?))
+        let firsts = Vec::from_iter((0..samples.ncols()).step_by(BLOCK));
+        Ok(Evidence::joined(self.classes(), &in_parallel(&firsts, block)?))
     }
 
     /// The class of one sample.
@@ -182,32 +182,4 @@ fn check_model_size(features: usize, classes: usize) -> Result<()> {
     check::require(classes <= 10_000, "the number of classes", classes as f64, "at most 10,000")?;
     let values = classes as f64 * (features as f64).powi(2);
     check::require(values <= 2.5e8, "classes × features²", values, "at most 2.5e8")
-}
-
-fn correlation(samples: &DMatrix<f64>) -> Result<DMatrix<f64>> {
-    let (sum, count) = (symmetric_product(samples, transposed(samples))?, samples.ncols() as f64);
-    check::narrow_checked("the correlation matrix", mapped(sum, |value| value / count))
-}
-
-fn correlations(classes: &[DMatrix<f64>]) -> Result<Vec<DMatrix<f64>>> {
-    in_parallel(classes, correlation)
-}
-
-/// The mean squared length of a sample, with every class counted alike.
-fn energy(classes: &[DMatrix<f64>]) -> f64 {
-    classes.iter().map(|class| class.norm_squared() / (class.ncols() * classes.len()) as f64).sum()
-}
-
-/// `each` of the items, on rayon's threads. The first error in their order wins.
-fn in_parallel<I: Sync, R: Send>(
-    items: &[I],
-    each: impl Fn(&I) -> Result<R> + Sync + Send,
-) -> Result<Vec<R>> {
-    items.par_iter().map(each).collect::<Vec<_>>().into_iter().collect()
-}
-
-/// The columns of all `parts`, which have `rows` rows.
-fn side_by_side<'a>(rows: usize, parts: impl IntoIterator<Item = &'a DMatrix<f64>>) -> DMatrix<f64> {
-    let values = parts.into_iter().map(DMatrix::as_slice).collect::<Vec<_>>().concat();
-    DMatrix::from_vec(rows, values.len() / rows, values)
 }

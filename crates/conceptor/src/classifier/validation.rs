@@ -9,7 +9,8 @@ use super::dual::Dual;
 use super::embedding::Whitening;
 use super::evidence::Calibration;
 use super::filters::Filters;
-use super::{Rule, VectorSpec, correlations, in_parallel, side_by_side};
+use super::samples::{correlations, in_parallel, side_by_side};
+use super::{Rule, VectorSpec};
 use crate::Result;
 
 const FOLDS: usize = 5;

@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::drift::STEPS;
 use super::drive::drive;
+use super::driven::Driven;
 use super::patterns::{checked_signal, named};
-use super::recall::{Driven, GOOD_ENOUGH, allowance, check_tolerance, first_good};
+use super::precision::convert;
+use super::recall::{GOOD_ENOUGH, allowance, check_tolerance, first_good};
 use super::regression::{Response, Sums, check_regressions};
-use super::{Memory, Recall, Signal, convert, unscaled_readout};
+use super::{Memory, Recall, Signal, unscaled_readout};
 use crate::esn::{Scale, Scaling};
 use crate::{Error, Real, Result, conceptor, setters};
 

@@ -4,7 +4,7 @@ use echoform_linalg::dense::multiply_into;
 use echoform_reservoir::Packed;
 use nalgebra::{DMatrix, DMatrixViewMut};
 
-use super::convert;
+use super::precision::convert;
 use crate::{Error, Real, Result};
 
 /// A block takes about this many bytes: a fraction of a level-2 cache.

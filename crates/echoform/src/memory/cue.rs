@@ -4,7 +4,8 @@ use nalgebra::DMatrix;
 
 use super::free_run::if_bounded;
 use super::matching::best_match;
-use super::{Memory, Rollout, Signal, Start, convert, convert_slice};
+use super::precision::{convert, convert_slice};
+use super::{Memory, Rollout, Signal, Start};
 use crate::error::require;
 use crate::validation::try_each;
 use crate::{Error, Real, Result};

@@ -5,9 +5,10 @@ use nalgebra::DMatrix;
 use super::free_run::if_bounded;
 use super::history::{REFERENCE_STEPS, Reference};
 use super::matching::best_match;
+use super::precision::convert;
 use super::recall::GOOD_ENOUGH;
 use super::rollout::DEFAULT_WASHOUT;
-use super::{Memory, Rollout, convert, recall_error};
+use super::{Memory, Rollout, recall_error};
 use crate::validation::try_each;
 use crate::{Real, Result};
 

@@ -4,7 +4,7 @@ use echoform_conceptor::Correlation;
 use echoform_reservoir::Reservoir;
 use nalgebra::{DMatrix, DMatrixView};
 
-use super::convert_slice;
+use super::precision::convert_slice;
 use crate::{Real, Result};
 
 /// States are held this many at a time, so that memory does not grow with a signal's length.

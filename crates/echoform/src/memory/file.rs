@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::history::HistoryFile;
 use super::loading::check_loadable;
-use super::{Memory, Recall, convert_slice};
+use super::precision::convert_slice;
+use super::{Memory, Recall};
 use crate::error::check_size;
 use crate::esn::Scaling;
 use crate::file::{MatrixFile, ReadoutFile, ReservoirFile, Stored, save_and_load};

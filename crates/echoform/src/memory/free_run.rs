@@ -5,8 +5,9 @@ use echoform_linalg::dense::{low_rank_factor, product};
 use echoform_reservoir::{Dynamics, State, UpdateRule};
 use nalgebra::DMatrix;
 
+use super::Memory;
 use super::blocked_matrix::BlockedMatrix;
-use super::{Memory, convert, convert_slice};
+use super::precision::{convert, convert_slice};
 use crate::error::require;
 use crate::{Error, Real, Result};
 

@@ -7,10 +7,11 @@ use echoform_linalg::first_non_finite;
 use echoform_readout::Readout;
 use nalgebra::DMatrix;
 
+use super::Memory;
 use super::drive::BLOCK;
 use super::free_run::{Factors, FreeRun, attenuation};
+use super::precision::convert;
 use super::rollout::Rollout;
-use super::{Memory, convert};
 use crate::{Error, Real, Result};
 
 /// What a free run gives, with one column per step.

@@ -3,11 +3,13 @@ use echoform_reservoir::{Bias, Carry, Distribution, Reservoir, ReservoirSpec, To
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
+use super::driven::Driven;
 use super::history::History;
 use super::patterns::{Patterns, named};
-use super::recall::{Driven, best_loading, check_tolerance};
+use super::precision::convert;
+use super::recall::{best_loading, check_tolerance};
 use super::regression::{Sums, check_regressions};
-use super::{Apertures, Memory, Signal, convert, unscaled_readout};
+use super::{Apertures, Memory, Signal, unscaled_readout};
 use crate::error::require;
 use crate::esn::{Scale, Scaling};
 use crate::validation::try_each;
@@ -18,7 +20,7 @@ const MAX_NODES: usize = 10_000;
 
 /// Spectral radius, input scale and bias scale. The first is the default. The next three remember further
 /// back, as long plateaus and long sequences need; the last forgets fast, as chaotic signals need.
-const KINDS: [[f64; 3]; 5] =
+const SCALES: [[f64; 3]; 5] =
     [[1.2, 1.7, 1.0], [1.4, 0.9, 0.5], [1.5, 1.5, 0.2], [1.3, 0.7, 0.4], [0.6, 1.7, 1.0]];
 
 /// Normal weights, and independent sources for each node, with which the scales of all conceptor models were chosen.
@@ -103,7 +105,7 @@ impl Loading {
     ///
     /// The strong input and bias make the states of different patterns span different subspaces.
     pub fn reservoir(nodes: usize, channels: usize) -> ReservoirSpec {
-        spec(nodes, channels, KINDS[0])
+        spec(nodes, channels, SCALES[0])
     }
 
     /// As [`load_patterns`](Self::load_patterns), into a reservoir of [`nodes`](field@Self::nodes) nodes that it chooses itself.
@@ -126,8 +128,10 @@ impl Loading {
     ) -> Result<Memory<T>> {
         let &Self { nodes, seed, .. } = self;
         require((1..=MAX_NODES).contains(&nodes), "nodes", nodes as f64, "from 1 to 10,000")?;
-        let build = |kind, channels| Ok(spec(nodes, channels, kind).seed(seed).build_as(channels)?);
-        self.load_best(patterns, None, |channels| KINDS.into_iter().map(move |kind| build(kind, channels)))
+        let build = |scales, channels| Ok(spec(nodes, channels, scales).seed(seed).build_as(channels)?);
+        self.load_best(patterns, None, |channels| {
+            SCALES.into_iter().map(move |scales| build(scales, channels))
+        })
     }
 
     /// Loads `(name, signal)` pairs, which may differ in length, into a copy of `reservoir`.

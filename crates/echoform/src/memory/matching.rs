@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-use super::{Signal, convert};
+use super::Signal;
+use super::precision::convert;
 use crate::input::checked;
 use crate::{Error, Real, Result};
 

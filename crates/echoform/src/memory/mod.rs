@@ -20,6 +20,7 @@ mod blocked_matrix;
 mod cue;
 mod drift;
 mod drive;
+mod driven;
 mod features;
 mod file;
 mod free_run;
@@ -29,6 +30,7 @@ mod history;
 mod loading;
 mod matching;
 mod patterns;
+mod precision;
 mod recall;
 mod regression;
 mod rollout;
@@ -156,12 +158,4 @@ impl<T: Real> Memory<T> {
 /// The readout into the signals' own units, from `weights` that give scaled values.
 fn unscaled_readout(weights: &DMatrix<f64>, scaling: &Scaling) -> Result<Readout> {
     scaling.undo(&Readout::new(weights, DVector::zeros(weights.nrows()))?)
-}
-
-fn convert<A: Real, B: Real>(matrix: &DMatrix<A>) -> DMatrix<B> {
-    DMatrix::from_vec(matrix.nrows(), matrix.ncols(), convert_slice(matrix.as_slice()))
-}
-
-fn convert_slice<A: Real, B: Real>(values: &[A]) -> Vec<B> {
-    values.iter().map(|value| B::of(value.widen())).collect()
 }

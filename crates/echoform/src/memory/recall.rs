@@ -1,22 +1,13 @@
 //! The test of each pattern's recall while it is loaded.
 
-use echoform_conceptor::Conceptor;
-use echoform_linalg::all_finite;
-use echoform_reservoir::Reservoir;
 use nalgebra::DMatrix;
 
-use super::history::Loaded;
+use super::matching::recall_error;
 use super::patterns::Patterns;
-use super::regression::Response;
 use super::rollout::DEFAULT_WASHOUT;
-use super::sweep::Sweep;
-use super::{Memory, convert, recall_error};
 use crate::error::require;
-use crate::validation::try_each;
 use crate::{Error, Real, Result};
 
-/// The apertures that are tried when none is given.
-const APERTURES: [f64; 8] = [10.0, 30.0, 60.0, 100.0, 200.0, 500.0, 1500.0, 10_000.0];
 /// Nothing further is tried once every recall error is below this.
 pub(super) const GOOD_ENOUGH: f64 = 0.02;
 /// The tolerance of a loading that chooses the apertures.
@@ -112,71 +103,4 @@ pub(crate) fn first_good<A>(
         }
     }
     Ok(best)
-}
-
-/// A pattern that has driven the reservoir, and is yet to be stored.
-#[derive(Clone)]
-pub(super) struct Driven<'a, T: Real> {
-    name: &'a str,
-    signal: &'a DMatrix<T>,
-    gain: f64,
-    /// `None` if it is to be chosen. The conceptor then has aperture 1.
-    aperture: Option<f64>,
-    conceptor: Conceptor<T>,
-    last_state: Vec<T>,
-}
-
-impl<'a, T: Real> Driven<'a, T> {
-    pub fn new(
-        reservoir: &Reservoir<T>,
-        name: &'a str,
-        signal: &'a DMatrix<T>,
-        aperture: Option<f64>,
-        gain: f64,
-        washout: usize,
-    ) -> Result<(Self, Response<T>)> {
-        let response = Response::new(reservoir, signal, gain, washout)?;
-        let conceptor = response.correlation.conceptor(aperture.unwrap_or(1.0))?;
-        Ok((Self { name, signal, gain, aperture, conceptor, last_state: response.ends[1].clone() }, response))
-    }
-
-    /// The factor on the conceptor's aperture that recalls the pattern best, and the error then.
-    fn best_recall(&self, memory: &Memory<T>, steps: usize) -> Result<(f64, f64)> {
-        let (factors, signal) =
-            (if self.aperture.is_some() { &[1.0][..] } else { &APERTURES }, convert(self.signal));
-        let runs = |factors: &[f64], washout| {
-            Sweep::new(memory, self.conceptor.spectrum(), factors, &self.last_state, washout)?
-                .outputs(memory.scaled_readout(), steps)
-        };
-        let error = |run: &DMatrix<f64>| {
-            if all_finite(run.as_slice()) { recall_error(&signal, run) } else { Ok(f64::INFINITY) }
-        };
-        let first = runs(factors, DEFAULT_WASHOUT)?;
-        let errors = first.iter().map(error).collect::<Result<Vec<_>>>()?;
-        // Of nearly equal apertures, the narrowest is furthest from the point where the loop turns unstable.
-        let good_enough = 1.2 * errors.iter().copied().fold(f64::INFINITY, f64::min);
-        let best = errors.iter().position(|&error| error <= good_enough).unwrap_or(0);
-        let error_after = |washout| error(&runs(&factors[best..=best], washout)?[0]);
-        Ok((factors[best], lasting_error(&signal, &first[best], errors[best], error_after)?))
-    }
-}
-
-impl<T: Real> Memory<T> {
-    /// Stores patterns that the weights hold already. Their recall is measured on `steps` steps, unless that is 0.
-    pub(super) fn store(&mut self, patterns: Vec<Driven<T>>, steps: usize) -> Result<()> {
-        let measured =
-            try_each(&patterns, |one| (steps > 0).then(|| one.best_recall(self, steps)).transpose())?;
-        for (Driven { name, gain, aperture, conceptor, last_state, .. }, best) in
-            patterns.into_iter().zip(measured)
-        {
-            let factor = best.map_or(1.0, |(factor, _)| factor);
-            let aperture = aperture.unwrap_or(factor);
-            let conceptor = if factor == 1.0 { conceptor } else { conceptor.adapt_aperture(factor)? };
-            self.library.store(name, conceptor, aperture)?;
-            self.starts.insert(name.into(), last_state);
-            self.history.loaded.push(Loaded { name: name.into(), gain, reference: None });
-            self.recall.extend(best.map(|(_, error)| Recall { name: name.into(), aperture, error }));
-        }
-        Ok(())
-    }
 }

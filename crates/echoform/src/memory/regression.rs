@@ -11,7 +11,7 @@ use echoform_reservoir::{Packed, Reservoir};
 use nalgebra::{DMatrix, DMatrixView, DVector};
 
 use super::drive::drive;
-use super::{convert, convert_slice};
+use super::precision::{convert, convert_slice};
 use crate::error::require;
 use crate::{Real, Result};
 

@@ -5,6 +5,7 @@ use echoform_reservoir::{Distribution, random};
 use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
+use super::precision::convert_slice;
 use crate::error::{check_size, require};
 use crate::{Real, Result, conceptor, setters};
 
@@ -74,7 +75,7 @@ impl Start {
                 let mut rng = random::stream(*seed, "start");
                 (0..nodes).map(|_| T::of(0.5 * Distribution::Normal.sample(&mut rng))).collect()
             }
-            Self::State(values) => super::convert_slice(values),
+            Self::State(values) => convert_slice(values),
         };
         check_size("the start state's length", nodes, values.len())?;
         check_values("a start value", &values).map(|()| values)

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::drive::drive;
 use super::patterns::{checked_signal, named};
-use super::{Memory, Signal, convert};
+use super::precision::convert;
+use super::{Memory, Signal};
 use crate::error::check_size;
 use crate::esn::Scaling;
 use crate::input::check_room;
@@ -62,7 +63,7 @@ impl Training {
         library: &Library<T>,
         examples: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>, impl Into<Signal<'a, T>>)>,
     ) -> Result<Readout> {
-        self.fit(reservoir, library, &Scaling::identity(reservoir.inputs())?, examples, |_| Ok(()))
+        Ok(self.fit(reservoir, library, &Scaling::identity(reservoir.inputs())?, examples, false)?.0)
     }
 
     /// As [`train_readout`](Self::train_readout), and also gives the filtered states that the readout was fitted to:
@@ -77,8 +78,7 @@ impl Training {
         library: &Library<T>,
         examples: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>, impl Into<Signal<'a, T>>)>,
     ) -> Result<(Readout, DMatrix<T>)> {
-        let scaling = Scaling::identity(reservoir.inputs())?;
-        with_states(reservoir.nodes(), |visit| self.fit(reservoir, library, &scaling, examples, visit))
+        self.fit(reservoir, library, &Scaling::identity(reservoir.inputs())?, examples, true)
     }
 
     fn fit<'a, T: Real>(
@@ -87,18 +87,18 @@ impl Training {
         library: &Library<T>,
         scaling: &Scaling,
         examples: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>, impl Into<Signal<'a, T>>)>,
-        mut visit: impl FnMut(&DMatrix<f64>) -> Result<()>,
-    ) -> Result<Readout> {
-        let mut trainer: Option<RidgeTrainer> = None;
+        keep_states: bool,
+    ) -> Result<(Readout, DMatrix<T>)> {
+        let (mut trainer, mut kept, nodes) = (None::<RidgeTrainer>, Vec::new(), reservoir.nodes());
         for (name, signal, targets) in examples {
             let (signal, targets) = (signal.into(), targets.into().oriented(None).columns());
             let (targets, conceptor) = (targets.view(), library.require(name.as_ref())?);
             let trainer = match &mut trainer {
                 Some(trainer) => trainer,
-                None => trainer.insert(self.readout.trainer(reservoir.nodes(), targets.nrows())?),
+                None => trainer.insert(self.readout.trainer(nodes, targets.nrows())?),
             };
             let mut add = || {
-                check_size("the conceptor's size", reservoir.nodes(), conceptor.size())?;
+                check_size("the conceptor's size", nodes, conceptor.size())?;
                 let signal =
                     scaling.scaled(checked_signal(signal, Some(reservoir.inputs()), self.washout)?.view());
                 check_size("the number of target steps", signal.ncols(), targets.ncols())?;
@@ -109,13 +109,17 @@ impl Training {
                 drive(reservoir, self.start.as_deref(), signal.as_view(), self.washout, |first, states| {
                     let targets = targets.columns(first, states.ncols()).into_owned();
                     let filtered = product(&filter, &convert(states))?;
-                    trainer.push(&filtered, &convert(&targets))?;
-                    visit(&filtered)
+                    if keep_states {
+                        check_room(nodes, kept.len() / nodes + filtered.ncols())?;
+                        kept.extend(filtered.iter().map(|&value| T::of(value)));
+                    }
+                    Ok(trainer.push(&filtered, &convert(&targets))?)
                 })
             };
             add().map_err(named(name.as_ref()))?;
         }
-        Ok(trainer.ok_or(Error::Empty("the list of examples"))?.solve()?)
+        let readout = trainer.ok_or(Error::Empty("the list of examples"))?.solve()?;
+        Ok((readout, DMatrix::from_vec(nodes, kept.len() / nodes, kept)))
     }
 }
 
@@ -130,7 +134,7 @@ impl<T: Real> Memory<T> {
         training: &Training,
         examples: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>, impl Into<Signal<'a, T>>)>,
     ) -> Result<()> {
-        self.readout = training.fit(&self.reservoir, &self.library, &self.scaling, examples, |_| Ok(()))?;
+        self.readout = training.fit(&self.reservoir, &self.library, &self.scaling, examples, false)?.0;
         self.history.readout_is_trained = true;
         Ok(())
     }
@@ -144,24 +148,9 @@ impl<T: Real> Memory<T> {
         training: &Training,
         examples: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Signal<'a, T>>, impl Into<Signal<'a, T>>)>,
     ) -> Result<DMatrix<T>> {
-        let (readout, states) = with_states(self.nodes(), |visit| {
-            training.fit(&self.reservoir, &self.library, &self.scaling, examples, visit)
-        })?;
+        let (readout, states) =
+            training.fit(&self.reservoir, &self.library, &self.scaling, examples, true)?;
         (self.readout, self.history.readout_is_trained) = (readout, true);
         Ok(states)
     }
-}
-
-/// The readout that `fit` gives, and all the states that it shows on the way.
-fn with_states<T: Real>(
-    nodes: usize,
-    fit: impl FnOnce(&mut dyn FnMut(&DMatrix<f64>) -> Result<()>) -> Result<Readout>,
-) -> Result<(Readout, DMatrix<T>)> {
-    let mut values = Vec::new();
-    let readout = fit(&mut |states| {
-        check_room(nodes, values.len() / nodes + states.ncols())?;
-        values.extend(states.iter().map(|&value| T::of(value)));
-        Ok(())
-    })?;
-    Ok((readout, DMatrix::from_vec(nodes, values.len() / nodes, values)))
 }

@@ -141,11 +141,11 @@ impl FeatureLoading {
         let (mut total, mut patterns) = (Sums::zeros(&setup.drawn), Vec::new());
         let drive = |signal: &DMatrix<f64>| {
             let conceptor = self.adapt(setup, signal, aperture)?;
-            let (forth, reservoir) = setup.under(&conceptor)?;
+            let (expansion, reservoir) = setup.under(&conceptor)?;
             let response = Response::new(&reservoir, signal, 1.0, self.washout)?;
             let sums = Sums::zeros(&reservoir).with(&response)?;
             let (states, targets) = sums.recurrent(&reservoir)?.equivalent_samples()?;
-            Ok((conceptor, response, product(&forth, &states)?, targets))
+            Ok((conceptor, response, product(&expansion, &states)?, targets))
         };
         for group in signals.chunks(rayon::current_num_threads()) {
             for (conceptor, response, features, targets) in
@@ -204,9 +204,9 @@ impl FeatureLoading {
 impl Setup {
     /// `diag(c)·F`, and the driven network under these weights.
     fn under(&self, weights: &[f64]) -> Result<(DMatrix<f64>, Reservoir)> {
-        let forth = weighted(weights, &self.expansion);
+        let expansion = weighted(weights, &self.expansion);
         let reservoir =
-            folded(&self.compression, &forth, &self.drawn.input_weights().to_dense(), self.drawn.bias())?;
-        Ok((forth, reservoir))
+            folded(&self.compression, &expansion, &self.drawn.input_weights().to_dense(), self.drawn.bias())?;
+        Ok((expansion, reservoir))
     }
 }

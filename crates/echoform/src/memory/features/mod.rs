@@ -173,12 +173,12 @@ fn weighted(weights: &[f64], expansion: &DMatrix<f64>) -> DMatrix<f64> {
     weighted
 }
 
-/// The reservoir with recurrent matrix `back·forth`.
+/// The reservoir with recurrent matrix `compression·expansion`.
 fn folded(
-    back: &DMatrix<f64>,
-    forth: &DMatrix<f64>,
+    compression: &DMatrix<f64>,
+    expansion: &DMatrix<f64>,
     input: &DMatrix<f64>,
     bias: &[f64],
 ) -> Result<Reservoir> {
-    Ok(Reservoir::from_matrices(&product(back, forth)?, input, bias, Dynamics::default())?)
+    Ok(Reservoir::from_matrices(&product(compression, expansion)?, input, bias, Dynamics::default())?)
 }
