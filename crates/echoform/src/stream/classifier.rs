@@ -95,7 +95,8 @@ impl<T: Real> StreamClassifier<T> {
         };
         let own = self.reservoir();
         let (recurrent, input) = (scale(own.recurrent_weights())?, scale(own.input_weights())?);
-        let reservoir = Reservoir::new(recurrent, input, own.bias(), own.dynamics())?;
+        let reservoir =
+            Reservoir::new(recurrent, input, own.bias(), own.dynamics())?.with_carry(own.carry().clone())?;
         Ok(Self { encoder: Encoder { reservoir, ..self.encoder }, readout: self.readout.clone() })
     }
 

@@ -5,7 +5,7 @@ mod file;
 use echoform::bayes::Space;
 use echoform::nalgebra::{DMatrix, DVector};
 use echoform::readout::{Ridge, Window};
-use echoform::reservoir::{Activation, Distribution, InputScheme, ReservoirSpec, random};
+use echoform::reservoir::{Activation, Distribution, InputScheme, ReservoirSpec, Variant, random};
 use echoform::stream::{LabelledStream, StreamSpec, StreamTuning};
 
 /// Two channels of noise, in three classes by the first channel's level.
@@ -107,4 +107,16 @@ fn a_chaotic_fit_is_not_robust() {
         )
     };
     assert_eq!((errors(0.9), errors(8.0)), ((0, false), (0, true)));
+}
+
+#[test]
+fn a_perturbation_of_zero_changes_no_score_of_any_variant() {
+    let (train, test) = (stream(100, 1), stream(50, 2));
+    for variant in
+        [Variant::SpreadLeaks { spread: 3.0 }, Variant::Es2n, Variant::EulerState { diffusion: 0.01 }]
+    {
+        let classifier = spec(9).reservoir(spec(9).reservoir.variant(variant)).fit(&train).unwrap();
+        let unchanged = classifier.perturbed(0.0, 0).unwrap();
+        assert_eq!(unchanged.scores(test.symbols()).unwrap(), classifier.scores(test.symbols()).unwrap());
+    }
 }
