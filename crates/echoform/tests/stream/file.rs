@@ -25,7 +25,7 @@ fn a_file_loads_whole_or_is_refused_with_the_cause() {
     let faults = [
         (text[..text.len() / 2].to_owned(), "truncated"),
         ("[1, 2]".to_owned(), "not an echoform model file"),
-        (edited("/version", json!(2)), "format version is 2"),
+        (edited("/version", json!(3)), "format version is 3"),
         (edited("/kind", json!("forecaster")), "\"forecaster\""),
         (edited("/model/reservoir/bias/0", json!(0.5)), "changed after it was saved"),
         (edited("/model/reservoir/leak", json!(2.5)), "leak is 2.5"),
