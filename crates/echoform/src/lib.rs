@@ -33,6 +33,7 @@ mod input;
 pub mod memory;
 pub mod metrics;
 mod pipeline;
+mod recipe;
 pub mod screen;
 mod selection;
 pub mod series;

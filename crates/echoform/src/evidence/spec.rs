@@ -6,6 +6,7 @@ use crate::error::check_size;
 use crate::esn::{Scale, Scaling};
 use crate::input::views;
 use crate::memory::first_good;
+use crate::recipe::recipe;
 use crate::{Error, Result, Signal, setters};
 
 /// How each channel is scaled, by the values of all training sequences together.
@@ -20,27 +21,19 @@ pub enum ChannelScale {
     Range,
 }
 
-/// The recipe for a [`SequenceClassifier`], which has an example.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct SequenceSpec {
-    /// The encodings to try. The one with the least held-out error is kept, and the first in a tie.
-    /// Default: none, which stands for [`Encoding::candidates`].
-    pub encodings: Vec<Encoding>,
-    /// Default: standard.
-    pub scale: ChannelScale,
-    /// The classifier of the vectors. Default: its own defaults, but with no standardising, which would blow up
-    /// the nodes that hardly respond.
-    pub vectors: VectorSpec,
-    /// The source of all random draws. Default: 0.
-    pub seed: u64,
-}
-
-impl Default for SequenceSpec {
-    fn default() -> Self {
-        let vectors = VectorSpec::default().standardise(false);
-        Self { encodings: Vec::new(), scale: ChannelScale::Standard, vectors, seed: 0 }
+recipe! {
+    /// The recipe for a [`SequenceClassifier`], which has an example.
+    pub struct SequenceSpec {
+        /// The encodings to try. The one with the least held-out error is kept, and the first in a tie.
+        /// Default: none, which stands for [`Encoding::candidates`].
+        pub encodings: Vec<Encoding> = Vec::new(),
+        /// Default: standard.
+        pub scale: ChannelScale = ChannelScale::Standard,
+        /// The classifier of the vectors. Default: its own defaults, but with no standardising, which would blow up
+        /// the nodes that hardly respond.
+        pub vectors: VectorSpec = VectorSpec::default().standardise(false),
+        /// The source of all random draws. Default: 0.
+        pub seed: u64 = 0,
     }
 }
 

@@ -14,6 +14,7 @@ use super::recall::{GOOD_ENOUGH, allowance, check_tolerance, first_good};
 use super::regression::{Response, Sums, check_regressions};
 use super::{Memory, Recall, Signal, unscaled_readout};
 use crate::esn::{Scale, Scaling};
+use crate::recipe::recipe;
 use crate::{Error, Real, Result, conceptor, setters};
 
 /// A full memory needs smaller penalties than it was loaded with. These factors are tried in turn.
@@ -40,26 +41,20 @@ pub enum Method {
     FreeSpace,
 }
 
-/// The recipe for adding one pattern to a memory. [`Memory::add_pattern`] has an example.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Adding {
-    /// Default: joint.
-    pub method: Method,
-    /// Default: `None`, for the one from 10 to 10,000 that recalls the pattern best.
-    pub aperture: Option<f64>,
-    /// Default: `None`, for that of the memory's [`Loading`](super::Loading).
-    pub washout: Option<usize>,
-    /// The largest [recall error](super::recall_error) that the new pattern may have, and the most by which an
-    /// earlier one may have moved since it was loaded. A chaotic or noisy pattern gets the same allowance as in
-    /// [loading](field@super::Loading::tolerance). Default: 0.05.
-    pub tolerance: f64,
-}
-
-impl Default for Adding {
-    fn default() -> Self {
-        Self { method: Method::Joint, aperture: None, washout: None, tolerance: 0.05 }
+recipe! {
+    /// The recipe for adding one pattern to a memory. [`Memory::add_pattern`] has an example.
+    #[derive(Copy)]
+    pub struct Adding {
+        /// Default: joint.
+        pub method: Method = Method::Joint,
+        /// Default: `None`, for the one from 10 to 10,000 that recalls the pattern best.
+        pub aperture: Option<f64> = None,
+        /// Default: `None`, for that of the memory's [`Loading`](super::Loading).
+        pub washout: Option<usize> = None,
+        /// The largest [recall error](super::recall_error) that the new pattern may have, and the most by which an
+        /// earlier one may have moved since it was loaded. A chaotic or noisy pattern gets the same allowance as in
+        /// [loading](field@super::Loading::tolerance). Default: 0.05.
+        pub tolerance: f64 = 0.05,
     }
 }
 

@@ -4,7 +4,6 @@ use echoform_conceptor::{Conceptor, check_aperture};
 use echoform_linalg::dense::{product, transposed};
 use echoform_reservoir::{Distribution, random};
 use nalgebra::{DMatrix, DMatrixView, DVector, DVectorView};
-use serde::{Deserialize, Serialize};
 
 use super::cue::{SHIFTS, continuation};
 use super::free_run::{Factors, FreeRun};
@@ -12,42 +11,35 @@ use super::matching::best_match;
 use super::precision::convert;
 use super::{Filter, Memory, Rollout, Signal};
 use crate::error::require;
+use crate::recipe::recipe;
 use crate::validation::try_each;
 use crate::{Error, Real, Result, setters};
 
 /// The steps between the end of adaptation and the run that is compared with the cue.
 const SETTLING: usize = 100;
 
-/// The recipe for an [`Autoconceptor`].
-///
-/// The cue drives the reservoir, and its states give a first conceptor. The memory then runs freely, while
-/// `C ← C + (rate / N)·((x − C·x)·xᵀ − α⁻²·C)` sharpens it. Of all apertures and washouts, the one whose run
-/// matches the cue best is kept.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Cueing {
-    /// The apertures to try: up to 100, each at least 1. Default: 5, 15, 50 and 200.
-    pub apertures: Vec<f64>,
-    /// The leading steps of the cue that only drive. Default: `None`, to try a third, a half and two thirds.
-    pub washout: Option<usize>,
-    /// If set, the first conceptor grows from 0 by the rule at this rate. Default: `None`, for the exact
-    /// conceptor of the cue's states, to which that would converge.
-    pub cue_rate: Option<f64>,
-    /// The rate in the free run, from 0 to 2. Default: 1.
-    pub rate: f64,
-    /// The steps of adaptation in the free run, up to 1,000,000. Default: 300.
-    pub steps: usize,
-    /// The standard deviation of noise on every node during those steps, to test robustness. Default: 0.
-    pub noise: f64,
-    /// The source of that noise. Default: 0.
-    pub seed: u64,
-}
-
-impl Default for Cueing {
-    fn default() -> Self {
-        let apertures = vec![5.0, 15.0, 50.0, 200.0];
-        Self { apertures, washout: None, cue_rate: None, rate: 1.0, steps: 300, noise: 0.0, seed: 0 }
+recipe! {
+    /// The recipe for an [`Autoconceptor`].
+    ///
+    /// The cue drives the reservoir, and its states give a first conceptor. The memory then runs freely, while
+    /// `C ← C + (rate / N)·((x − C·x)·xᵀ − α⁻²·C)` sharpens it. Of all apertures and washouts, the one whose run
+    /// matches the cue best is kept.
+    pub struct Cueing {
+        /// The apertures to try: up to 100, each at least 1. Default: 5, 15, 50 and 200.
+        pub apertures: Vec<f64> = vec![5.0, 15.0, 50.0, 200.0],
+        /// The leading steps of the cue that only drive. Default: `None`, to try a third, a half and two thirds.
+        pub washout: Option<usize> = None,
+        /// If set, the first conceptor grows from 0 by the rule at this rate. Default: `None`, for the exact
+        /// conceptor of the cue's states, to which that would converge.
+        pub cue_rate: Option<f64> = None,
+        /// The rate in the free run, from 0 to 2. Default: 1.
+        pub rate: f64 = 1.0,
+        /// The steps of adaptation in the free run, up to 1,000,000. Default: 300.
+        pub steps: usize = 300,
+        /// The standard deviation of noise on every node during those steps, to test robustness. Default: 0.
+        pub noise: f64 = 0.0,
+        /// The source of that noise. Default: 0.
+        pub seed: u64 = 0,
     }
 }
 

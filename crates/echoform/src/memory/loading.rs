@@ -1,7 +1,6 @@
 use echoform_conceptor::Library;
 use echoform_reservoir::{Bias, Carry, Distribution, Reservoir, ReservoirSpec, Topology};
 use nalgebra::DMatrix;
-use serde::{Deserialize, Serialize};
 
 use super::driven::Driven;
 use super::history::History;
@@ -12,6 +11,7 @@ use super::regression::{Sums, check_regressions};
 use super::{Apertures, Memory, Signal, unscaled_readout};
 use crate::error::require;
 use crate::esn::{Scale, Scaling};
+use crate::recipe::recipe;
 use crate::validation::try_each;
 use crate::{Error, Real, Result, setters};
 
@@ -33,56 +33,39 @@ pub(super) fn spec(nodes: usize, channels: usize, [radius, input, bias]: [f64; 3
     gaussian(nodes, radius, input / (channels.max(1) as f64).sqrt()).bias(Bias::Random(bias))
 }
 
-/// The recipe for loading patterns into a reservoir. [`Memory`] has an example.
-///
-/// Each pattern `p` drives the reservoir from rest. Its states `x` after the washout give its conceptor,
-/// and all patterns together give two ridge regressions, with no intercept:
-///
-/// ```text
-/// W·x(n−1) ≈ W*·x(n−1) + W_in·p(n),    W_out·x(n) ≈ p(n)
-/// ```
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Loading {
-    /// The size of the reservoir that [`fit`](Self::fit) draws, from 1 to 10,000. Default: 100.
-    pub nodes: usize,
-    /// The seed of that reservoir. Default: 0.
-    pub seed: u64,
-    /// Default: `None`, for which each pattern gets the aperture that recalls it best, from 10 to 10,000.
-    pub aperture: Option<Apertures>,
-    /// The leading steps of each pattern that are left out: at least 1, and fewer than it has. Default: 500.
-    pub washout: usize,
-    /// The ridge penalty on `W`, not divided by the number of samples. Default: 1e-4.
-    #[doc(alias = "reg_recurrent")]
-    pub recurrent_penalty: f64,
-    /// The ridge penalty on `W_out`. Default: 1e-2.
-    #[doc(alias = "reg_readout")]
-    pub readout_penalty: f64,
-    /// Whether each channel's range over all patterns is mapped onto [−1, 1] for the reservoir.
-    /// Outputs are in the patterns' own units either way. Default: yes.
-    pub rescale: bool,
-    /// The free steps on which [recall](Memory::recall) is measured, from 20 to 100,000. A run that still
-    /// drifts is followed to step 10,000. With given apertures, 0 skips the measurement. Default: 1,000.
-    pub recall_steps: usize,
-    /// The largest [recall error](super::recall_error) that a pattern may have. A chaotic or noisy one may have up
-    /// to 0.4 more: twice the error between its own halves. Default: `None`, for 0.1, or no limit at given apertures.
-    pub tolerance: Option<f64>,
-}
-
-impl Default for Loading {
-    fn default() -> Self {
-        Self {
-            nodes: 100,
-            seed: 0,
-            aperture: None,
-            washout: 500,
-            recurrent_penalty: 1e-4,
-            readout_penalty: 1e-2,
-            rescale: true,
-            recall_steps: 1000,
-            tolerance: None,
-        }
+recipe! {
+    /// The recipe for loading patterns into a reservoir. [`Memory`] has an example.
+    ///
+    /// Each pattern `p` drives the reservoir from rest. Its states `x` after the washout give its conceptor,
+    /// and all patterns together give two ridge regressions, with no intercept:
+    ///
+    /// ```text
+    /// W·x(n−1) ≈ W*·x(n−1) + W_in·p(n),    W_out·x(n) ≈ p(n)
+    /// ```
+    pub struct Loading {
+        /// The size of the reservoir that [`fit`](Self::fit) draws, from 1 to 10,000. Default: 100.
+        pub nodes: usize = 100,
+        /// The seed of that reservoir. Default: 0.
+        pub seed: u64 = 0,
+        /// Default: `None`, for which each pattern gets the aperture that recalls it best, from 10 to 10,000.
+        pub aperture: Option<Apertures> = None,
+        /// The leading steps of each pattern that are left out: at least 1, and fewer than it has. Default: 500.
+        pub washout: usize = 500,
+        /// The ridge penalty on `W`, not divided by the number of samples. Default: 1e-4.
+        #[doc(alias = "reg_recurrent")]
+        pub recurrent_penalty: f64 = 1e-4,
+        /// The ridge penalty on `W_out`. Default: 1e-2.
+        #[doc(alias = "reg_readout")]
+        pub readout_penalty: f64 = 1e-2,
+        /// Whether each channel's range over all patterns is mapped onto [−1, 1] for the reservoir.
+        /// Outputs are in the patterns' own units either way. Default: yes.
+        pub rescale: bool = true,
+        /// The free steps on which [recall](Memory::recall) is measured, from 20 to 100,000. A run that still
+        /// drifts is followed to step 10,000. With given apertures, 0 skips the measurement. Default: 1,000.
+        pub recall_steps: usize = 1000,
+        /// The largest [recall error](super::recall_error) that a pattern may have. A chaotic or noisy one may have up
+        /// to 0.4 more: twice the error between its own halves. Default: `None`, for 0.1, or no limit at given apertures.
+        pub tolerance: Option<f64> = None,
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::precision::convert_slice;
 use crate::error::{check_size, require};
+use crate::recipe::recipe;
 use crate::{Real, Result, conceptor, setters};
 
 pub(super) const DEFAULT_WASHOUT: usize = 200;
@@ -82,30 +83,23 @@ impl Start {
     }
 }
 
-/// The length and start of a free run.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Rollout {
-    /// The steps that count, at least 1. Default: 500.
-    pub steps: usize,
-    /// The steps before those, in which the orbit settles. At 0, a recalled pattern goes on where its signal ended.
-    /// Default: 200.
-    pub washout: usize,
-    /// Default: a stored state.
-    pub start: Start,
-}
-
-impl Default for Rollout {
-    fn default() -> Self {
-        Self::steps(500)
+recipe! {
+    /// The length and start of a free run.
+    pub struct Rollout {
+        /// The steps that count, at least 1. Default: 500.
+        pub steps: usize = 500,
+        /// The steps before those, in which the orbit settles. At 0, a recalled pattern goes on where its signal ended.
+        /// Default: 200.
+        pub washout: usize = DEFAULT_WASHOUT,
+        /// Default: a stored state.
+        pub start: Start = Start::Stored,
     }
 }
 
 impl Rollout {
     /// The default rollout with this many steps.
     pub fn steps(steps: usize) -> Self {
-        Self { steps, washout: DEFAULT_WASHOUT, start: Start::Stored }
+        Self { steps, ..Self::default() }
     }
 
     setters!(washout: usize, start: Start);

@@ -1,43 +1,36 @@
 use echoform_conceptor::Library;
 use echoform_reservoir::Reservoir;
 use nalgebra::DMatrix;
-use serde::{Deserialize, Serialize};
 
 use super::drive::correlate;
 use super::patterns::{Patterns, named};
 use super::{Apertures, Memory, Signal};
 use crate::esn::Scaling;
+use crate::recipe::recipe;
 use crate::validation::try_each;
 use crate::{Real, Result, setters};
 
-/// The recipe for one conceptor per named signal, with no change to any weight.
-///
-/// ```
-/// use echoform::memory::{Loading, Storing};
-///
-/// let sine = |rate: f64| (0..300).map(|n| (rate * n as f64).sin()).collect::<Vec<_>>();
-/// let reservoir = Loading::reservoir(30, 1).build(1)?;
-/// let signals = [("slow", &sine(0.2)), ("fast", &sine(1.1))];
-/// let library = Storing::default().aperture(10.0).washout(20).store_conceptors(&reservoir, signals)?;
-/// assert!(library.require("slow")?.similarity(library.require("fast")?)? < 0.95);
-/// # Ok::<(), echoform::Error>(())
-/// ```
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Storing {
-    /// Default: 1 for all.
-    pub aperture: Apertures,
-    /// The leading steps of each signal that are left out. Default: 0.
-    pub washout: usize,
-    /// The state before each signal. Default: `None`, for rest.
-    #[doc(alias = "init_carry")]
-    pub start: Option<Vec<f64>>,
-}
-
-impl Default for Storing {
-    fn default() -> Self {
-        Self { aperture: Apertures::Shared(1.0), washout: 0, start: None }
+recipe! {
+    /// The recipe for one conceptor per named signal, with no change to any weight.
+    ///
+    /// ```
+    /// use echoform::memory::{Loading, Storing};
+    ///
+    /// let sine = |rate: f64| (0..300).map(|n| (rate * n as f64).sin()).collect::<Vec<_>>();
+    /// let reservoir = Loading::reservoir(30, 1).build(1)?;
+    /// let signals = [("slow", &sine(0.2)), ("fast", &sine(1.1))];
+    /// let library = Storing::default().aperture(10.0).washout(20).store_conceptors(&reservoir, signals)?;
+    /// assert!(library.require("slow")?.similarity(library.require("fast")?)? < 0.95);
+    /// # Ok::<(), echoform::Error>(())
+    /// ```
+    pub struct Storing {
+        /// Default: 1 for all.
+        pub aperture: Apertures = Apertures::Shared(1.0),
+        /// The leading steps of each signal that are left out. Default: 0.
+        pub washout: usize = 0,
+        /// The state before each signal. Default: `None`, for rest.
+        #[doc(alias = "init_carry")]
+        pub start: Option<Vec<f64>> = None,
     }
 }
 

@@ -3,7 +3,6 @@ use echoform_linalg::dense::product;
 use echoform_readout::{Readout, Ridge, RidgeTrainer};
 use echoform_reservoir::Reservoir;
 use nalgebra::DMatrix;
-use serde::{Deserialize, Serialize};
 
 use super::drive::drive;
 use super::patterns::{checked_signal, named};
@@ -12,38 +11,32 @@ use super::{Memory, Signal};
 use crate::error::check_size;
 use crate::esn::Scaling;
 use crate::input::check_room;
+use crate::recipe::recipe;
 use crate::{Error, Real, Result, setters};
 
-/// The recipe for one readout on conceptor-filtered states: `W_out·C·x(n) + c ≈ target(n)`.
-///
-/// Each example is a `(name, signal, targets)`. The signal drives the reservoir from the start, and the conceptor
-/// of that name filters the states. A name may have many examples.
-///
-/// ```
-/// use echoform::memory::{Loading, Rollout, Training};
-///
-/// let (beat, accents) = ([0.9, -0.6, 0.1].repeat(300), [1.0, 0.0, 0.0].repeat(300));
-/// let mut memory = Loading::default().fit([("beat", &beat)])?;
-/// memory.train_readout(&Training::default().washout(100), [("beat", &beat, &accents)])?;
-/// assert!(f64::abs(memory.generate("beat", Rollout::steps(3).washout(0))?.outputs[0] - 1.0) < 0.01);
-/// # Ok::<(), echoform::Error>(())
-/// ```
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Training {
-    /// Default: a penalty of 1e-2, as in loading. A smaller one undoes more of the filtering.
-    pub readout: Ridge,
-    /// The leading steps of each example that are left out. Default: 0.
-    pub washout: usize,
-    /// The state before each example. Default: `None`, for rest.
-    #[doc(alias = "init_carry")]
-    pub start: Option<Vec<f64>>,
-}
-
-impl Default for Training {
-    fn default() -> Self {
-        Self { readout: Ridge::fixed(1e-2), washout: 0, start: None }
+recipe! {
+    /// The recipe for one readout on conceptor-filtered states: `W_out·C·x(n) + c ≈ target(n)`.
+    ///
+    /// Each example is a `(name, signal, targets)`. The signal drives the reservoir from the start, and the conceptor
+    /// of that name filters the states. A name may have many examples.
+    ///
+    /// ```
+    /// use echoform::memory::{Loading, Rollout, Training};
+    ///
+    /// let (beat, accents) = ([0.9, -0.6, 0.1].repeat(300), [1.0, 0.0, 0.0].repeat(300));
+    /// let mut memory = Loading::default().fit([("beat", &beat)])?;
+    /// memory.train_readout(&Training::default().washout(100), [("beat", &beat, &accents)])?;
+    /// assert!(f64::abs(memory.generate("beat", Rollout::steps(3).washout(0))?.outputs[0] - 1.0) < 0.01);
+    /// # Ok::<(), echoform::Error>(())
+    /// ```
+    pub struct Training {
+        /// Default: a penalty of 1e-2, as in loading. A smaller one undoes more of the filtering.
+        pub readout: Ridge = Ridge::fixed(1e-2),
+        /// The leading steps of each example that are left out. Default: 0.
+        pub washout: usize = 0,
+        /// The state before each example. Default: `None`, for rest.
+        #[doc(alias = "init_carry")]
+        pub start: Option<Vec<f64>> = None,
     }
 }
 

@@ -3,7 +3,6 @@ use echoform_linalg::dense::product;
 use echoform_linalg::{Packed, spectral_radius};
 use echoform_reservoir::{Distribution, Reservoir, random};
 use nalgebra::DMatrix;
-use serde::{Deserialize, Serialize};
 
 use super::{FeatureMemory, Pattern, folded, weighted};
 use crate::error::require;
@@ -15,6 +14,7 @@ use crate::memory::recall::{best_loading, check_tolerance, lasting_error};
 use crate::memory::regression::{Response, Sums, check_regressions, ridge};
 use crate::memory::rollout::DEFAULT_WASHOUT;
 use crate::memory::{Recall, Rollout, Signal, recall_error, unscaled_readout};
+use crate::recipe::recipe;
 use crate::validation::try_each;
 use crate::{Result, setters};
 
@@ -30,54 +30,36 @@ const PASS_STEPS: usize = 2000;
 const SETTLED: f64 = 1e-3;
 const RECALL_STEPS: usize = 1000;
 
-/// The recipe for a [`FeatureMemory`], which has an example.
-///
-/// Each pattern drives the network, `x(n) = tanh(G*·z(n−1) + W_in·p(n) + b)`, with its channels mapped onto
-/// [−1, 1]. Its weights are the stable fixed point of Jaeger's rule `c ← c + λ·(z² − c·z² − α⁻²·c)` from 1.
-/// All patterns together then give `G·z(n−1) ≈ G*·z(n−1) + W_in·p(n)` and `W_out·x(n) ≈ p(n)`.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct FeatureLoading {
-    /// N, from 1 to 2,000. Default: 100.
-    pub nodes: usize,
-    /// M, from 1 to 10,000. Default: 500.
-    pub features: usize,
-    /// That of `G*·F`. Default: 1.4.
-    pub spectral_radius: f64,
-    /// The size of the normal input weights, before it is divided by the root of the channel count. Default: 1.2.
-    pub input_scale: f64,
-    /// The size of the normal bias. Default: 0.2.
-    pub bias_scale: f64,
-    /// Default: `None`, for the first of 8, 6, 4.5 and 12 that recalls all patterns within 0.02, or else the best.
-    pub aperture: Option<f64>,
-    /// The leading steps of each pattern that are left out: at least 1, and fewer than it has. Default: 200.
-    pub washout: usize,
-    /// The ridge penalty on `G`, not divided by the number of samples. Default: 1e-4.
-    pub recurrent_penalty: f64,
-    /// The ridge penalty on `W_out`. Default: 1e-2.
-    pub readout_penalty: f64,
-    /// As in [`Loading`](field@crate::memory::Loading::tolerance). Default: `None`.
-    pub tolerance: Option<f64>,
-    /// The source of all random draws. Default: 0.
-    pub seed: u64,
-}
-
-impl Default for FeatureLoading {
-    fn default() -> Self {
-        Self {
-            nodes: 100,
-            features: 500,
-            spectral_radius: 1.4,
-            input_scale: 1.2,
-            bias_scale: 0.2,
-            aperture: None,
-            washout: 200,
-            recurrent_penalty: 1e-4,
-            readout_penalty: 1e-2,
-            tolerance: None,
-            seed: 0,
-        }
+recipe! {
+    /// The recipe for a [`FeatureMemory`], which has an example.
+    ///
+    /// Each pattern drives the network, `x(n) = tanh(G*·z(n−1) + W_in·p(n) + b)`, with its channels mapped onto
+    /// [−1, 1]. Its weights are the stable fixed point of Jaeger's rule `c ← c + λ·(z² − c·z² − α⁻²·c)` from 1.
+    /// All patterns together then give `G·z(n−1) ≈ G*·z(n−1) + W_in·p(n)` and `W_out·x(n) ≈ p(n)`.
+    #[derive(Copy)]
+    pub struct FeatureLoading {
+        /// N, from 1 to 2,000. Default: 100.
+        pub nodes: usize = 100,
+        /// M, from 1 to 10,000. Default: 500.
+        pub features: usize = 500,
+        /// That of `G*·F`. Default: 1.4.
+        pub spectral_radius: f64 = 1.4,
+        /// The size of the normal input weights, before it is divided by the root of the channel count. Default: 1.2.
+        pub input_scale: f64 = 1.2,
+        /// The size of the normal bias. Default: 0.2.
+        pub bias_scale: f64 = 0.2,
+        /// Default: `None`, for the first of 8, 6, 4.5 and 12 that recalls all patterns within 0.02, or else the best.
+        pub aperture: Option<f64> = None,
+        /// The leading steps of each pattern that are left out: at least 1, and fewer than it has. Default: 200.
+        pub washout: usize = 200,
+        /// The ridge penalty on `G`, not divided by the number of samples. Default: 1e-4.
+        pub recurrent_penalty: f64 = 1e-4,
+        /// The ridge penalty on `W_out`. Default: 1e-2.
+        pub readout_penalty: f64 = 1e-2,
+        /// As in [`Loading`](field@crate::memory::Loading::tolerance). Default: `None`.
+        pub tolerance: Option<f64> = None,
+        /// The source of all random draws. Default: 0.
+        pub seed: u64 = 0,
     }
 }
 
