@@ -20,11 +20,12 @@ from aeon.classification.convolution_based import (  # noqa: E402
 from aeon.datasets import load_from_ts_file, load_from_tsv_file  # noqa: E402
 
 METHODS = {"MiniRocket": MiniRocketClassifier, "MultiRocket-Hydra": MultiRocketHydraClassifier}
+QUICK = 10.0
 
 
 def read(path: Path) -> tuple[np.ndarray, np.ndarray]:
     cases, labels = (load_from_ts_file if path.suffix == ".ts" else load_from_tsv_file)(str(path))
-    return np.asarray(cases), np.asarray(labels)
+    return np.ascontiguousarray(cases), np.asarray(labels)
 
 
 def score(method: str, seed: int, train: Path) -> dict[str, object]:
@@ -35,9 +36,14 @@ def score(method: str, seed: int, train: Path) -> dict[str, object]:
     few = cases[:4, :, :32].copy()
     METHODS[method](random_state=seed).fit(few, np.arange(4) % 2).predict(few)
 
-    start = time.process_time()
-    predicted = METHODS[method](random_state=seed).fit(cases, labels).predict(unseen)
-    seconds = time.process_time() - start
+    # A quick run is repeated, and the faster counts, in case it still compiled something.
+    seconds = float("inf")
+    for _ in range(2):
+        start = time.process_time()
+        predicted = METHODS[method](random_state=seed).fit(cases, labels).predict(unseen)
+        seconds = min(seconds, time.process_time() - start)
+        if seconds > QUICK:
+            break
     row = {"set": name, "method": method, "accuracy": float(np.mean(predicted == truth)), "seconds": seconds}
     print(row, file=sys.stderr)
     return row

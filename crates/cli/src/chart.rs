@@ -6,7 +6,7 @@ use anyhow::Result;
 use echoform::nalgebra::DMatrix;
 use echoform::series::Outlook;
 use echoform_data::table::Block;
-use echoform_plot::{BLACK, Corner, Figure, Panel, Series, palette, ramp};
+use echoform_plot::{BLACK, Corner, Figure, Panel, Series, WHITE, palette, ramp};
 
 /// Only the first channels are drawn, one above the other.
 const PANELS: usize = 8;
@@ -77,14 +77,19 @@ pub fn fit(
     save(path, names.iter().enumerate().map(panel))
 }
 
-/// Each cell's colour is its share of its row.
+/// Each cell shows its count where there is room, and its colour is its share of its row.
 pub fn confusion(path: &Path, title: &str, classes: &[String], counts: &DMatrix<usize>) -> Result<()> {
     let size = classes.len();
+    // The root makes a single error visible.
+    let colour = |share: f64| ramp(share.sqrt());
+    let font = (1200 / (size * counts.max().to_string().len().max(3))).min(32) as u32;
     let cell = |(row, column): (usize, usize)| {
-        let (x, y) = (column as f64, (size - 1 - row) as f64);
-        let share = counts[(row, column)] as f64 / counts.row(row).sum() as f64;
-        // The root makes a single error visible.
-        Series::rectangles([[(x - 0.5, y - 0.5), (x + 0.5, y + 0.5)]]).colour(ramp(share.sqrt()))
+        let (x, y, count) = (column as f64, (size - 1 - row) as f64, counts[(row, column)]);
+        let share = count as f64 / counts.row(row).sum() as f64;
+        let text =
+            Series::text((x, y), count.to_string(), font).colour(if share < 0.3 { WHITE } else { BLACK });
+        let square = Series::rectangles([[(x - 0.5, y - 0.5), (x + 0.5, y + 0.5)]]).colour(colour(share));
+        [square].into_iter().chain((font >= 6).then_some(text))
     };
     let filled =
         (0..size).flat_map(|row| (0..size).map(move |column| (row, column))).filter(|&at| counts[at] > 0);
@@ -94,5 +99,12 @@ pub fn confusion(path: &Path, title: &str, classes: &[String], counts: &DMatrix<
     let end = size as f64 - 0.5;
     let panel = Panel::new(title, "predicted", "true").x_range(-0.5, end).y_range(-0.5, end).x_ticks(ticks());
     let panel = panel.y_ticks(ticks().map(|(at, class)| (end - 0.5 - at, class)));
-    save(path, [panel.with_all(filled.map(cell))].into_iter())
+    let shade = |percent: i32| {
+        let low = f64::from(percent);
+        Series::rectangles([[(0.0, low), (1.0, low + 1.0)]]).colour(colour((low + 0.5) / 100.0))
+    };
+    let key = Panel::new(" ", "", "% of the true class").x_range(0.0, 1.0).y_range(0.0, 100.0).width(0.25);
+    let key = key.x_ticks([(0.0, String::new())]).with_all((0..100).map(shade));
+    let figure = Figure::row([panel.with_all(filled.flat_map(cell)).width(1.1), key]);
+    Ok(echoform::file::write_atomically(path, figure.to_svg()?.as_bytes())?)
 }

@@ -108,9 +108,12 @@ impl Format {
         let is_numbers = || usual.iter().all(|name| name.parse::<usize>().is_ok());
         let inherits = form.columns.is_empty() && (!is_ts(path) || is_numbers());
         let form = if inherits { &form.clone().columns(usual.to_vec()) } else { form };
+        let mut options = self.options();
+        // As the library does with the gaps in a sequence.
+        options.fill.get_or_insert(Fill::Previous);
         if is_ts(path) {
             check_size(path)?;
-            let mut read = Sequences::read_ts(path, &self.options())?;
+            let mut read = Sequences::read_ts(path, &options)?;
             tell(path, &read.notes);
             if form.columns.is_empty() && !usual.is_empty() {
                 tell(path, &[format!("its channels have no names, and are taken as {}", list(usual))]);
@@ -130,7 +133,7 @@ impl Format {
             }
             return Ok(read);
         }
-        let read = || Ok(form.read(open(path)?, &self.options())?);
+        let read = || Ok(form.read(open(path)?, &options)?);
         read().map_err(in_file(path)).inspect(|sequences| tell(path, &sequences.notes))
     }
 }

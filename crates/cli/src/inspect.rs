@@ -64,6 +64,12 @@ fn described(model: &Model, outputs: &[String]) -> Result<Facts> {
                 [("inputs", model.channels()), ("outputs", model.channels()), ("warm_up", model.warm_up())];
             echo_state(&sizes, model.esn(), model.spec())
         }
+        Model::Classifier(model) if let Some(recipe) = model.bank() => {
+            bank([("inputs", model.esn().inputs()), ("classes", model.classes())], recipe)
+        }
+        Model::SequenceRegressor(model) => {
+            bank([("inputs", model.inputs()), ("outputs", model.outputs())], model.bank())
+        }
         Model::Classifier(model) => echo_state(
             &[("inputs", model.esn().inputs()), ("classes", model.classes())],
             model.esn(),
@@ -110,6 +116,13 @@ fn echo_state(sizes: &[(&'static str, usize)], esn: &Esn, spec: &EsnSpec) -> Fac
     layers.for_each(|layer| *layer = layer.get("random").cloned().unwrap_or(json!("own weights")));
     let sizes = sizes.iter().copied().chain([("nodes", esn.nodes()), ("features", esn.features())]);
     sizes.map(|(key, size)| (key, json!(size))).chain([("recipe", recipe)]).collect()
+}
+
+fn bank(sizes: [(&'static str, usize); 2], bank: &echoform::Bank) -> Facts {
+    let symmetry = bank.symmetry.as_ref().map(|symmetry| json!({ "order": symmetry.order() }));
+    let recipe = json!({ "method": "bank", "seed": bank.seed, "symmetry": symmetry });
+    let sizes = sizes.map(|(key, size)| (key, json!(size)));
+    sizes.into_iter().chain([("nodes", json!(bank.nodes)), ("recipe", recipe)]).collect()
 }
 
 fn vectors(model: &VectorClassifier) -> Facts {

@@ -2,6 +2,7 @@
 
 mod chart;
 mod classify;
+mod confusion;
 mod destination;
 mod familiar;
 mod fit;

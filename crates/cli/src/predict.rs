@@ -12,7 +12,6 @@ use echoform::{Forecaster, Regressor, Signal};
 use echoform_data::table::{LongForm, Reader, Step, Table};
 use serde_json::json;
 
-use crate::classify::labels;
 use crate::destination::check_outputs;
 use crate::familiar::{RangeWatch, TELLING_ROWS, check_scale, check_step, trained_step};
 use crate::forecast::Show;
@@ -80,7 +79,7 @@ impl Predict {
             Model::Regressor(model) => self.regress(model, &names, level),
             Model::Learner(model) => self.regress(&model.regressor()?, &names, level),
             Model::Forecaster(model) => self.continue_series(model, &names, level),
-            Model::Classifier(_) | Model::SequenceClassifier(_) => {
+            Model::Classifier(_) | Model::SequenceClassifier(_) | Model::SequenceRegressor(_) => {
                 given.refuse(if is_ts(&self.file) { &TABLE_OPTIONS } else { &[] }, "a .ts file")?;
                 self.classify(&model, &names)
             }
@@ -131,8 +130,22 @@ impl Predict {
         let mut form = LongForm::default().columns(self.columns.clone()).unlabelled(true);
         form.id.clone_from(&self.id);
         let data = self.format.sequences(&self.file, &form, &names.inputs)?;
+        if let Model::SequenceRegressor(model) = model {
+            let name = |row: usize| names.outputs.get(row).cloned().unwrap_or(format!("output {}", row + 1));
+            let mut rows =
+                Rows::new(Some("sequence"), (0..model.outputs()).map(name).collect(), self.show.json)?;
+            let outputs = model.predict_many(&data.set.sequences)?;
+            data.ids
+                .iter()
+                .zip(outputs.column_iter())
+                .try_for_each(|(id, row)| rows.write(id, row.as_slice()))?;
+            return Ok(rows.flush()?);
+        }
         let class = |label: usize| names.outputs.get(label).cloned().unwrap_or(label.to_string());
-        let mut rows = data.ids.iter().zip(labels(model, &data.set.sequences)?.into_iter().map(class));
+        let mut rows = data
+            .ids
+            .iter()
+            .zip(echoform::classify::predict(model, &data.set.sequences)?.into_iter().map(class));
         if self.show.json {
             return rows.try_for_each(|(id, class)| print(json!({ "sequence": id, "class": class })));
         }

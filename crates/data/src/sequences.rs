@@ -26,6 +26,8 @@ pub struct Labelled {
 pub struct Sequences {
     /// In the order of their first rows. A table's classes are sorted, and a `.ts` file's are as declared.
     pub set: Labelled,
+    /// Each sequence's regression target, from a `.ts` file that says `@targetLabel true`. Otherwise empty.
+    pub targets: Vec<f64>,
     /// The name of each sequence. A `.ts` file's are numbered from 1.
     pub ids: Vec<String>,
     /// The name of each channel. A `.ts` file has none, and nor has a table with one sequence a row.
@@ -36,7 +38,7 @@ pub struct Sequences {
 
 impl Sequences {
     /// As [`Labelled::read_ts`], with the `encoding`, `fill`, `missing` and `date_format` of `options`. A file that
-    /// says `@classLabel false` has a single class with an empty name.
+    /// says `@classLabel false`, or has targets, has a single class with an empty name.
     ///
     /// # Errors
     /// As [`Labelled::read_ts`], except for the gaps that are filled.
@@ -51,9 +53,10 @@ impl Sequences {
     }
 
     fn parse_ts(text: &str, options: &Options, unlabelled: bool) -> Result<Self> {
-        let ts::Contents { sequences, labels, classes, notes } = ts::parse(text, options, unlabelled)?;
+        let ts::Contents { sequences, labels, classes, targets, notes } =
+            ts::parse(text, options, unlabelled)?;
         let ids = (1..=labels.len()).map(|number| number.to_string()).collect();
-        Ok(Self { set: Labelled { sequences, labels, classes }, ids, channels: Vec::new(), notes })
+        Ok(Self { set: Labelled { sequences, labels, classes }, targets, ids, channels: Vec::new(), notes })
     }
 }
 

@@ -18,6 +18,7 @@ pub(crate) struct Contents {
     pub sequences: Vec<DMatrix<f64>>,
     pub labels: Vec<usize>,
     pub classes: Vec<String>,
+    pub targets: Vec<f64>,
     pub notes: Vec<String>,
 }
 
@@ -32,6 +33,7 @@ struct Header {
     gapless: bool,
     stamped: bool,
     unlabelled: bool,
+    targeted: bool,
     complete: bool,
 }
 
@@ -50,6 +52,8 @@ pub(crate) fn parse(text: &str, options: &Options, unlabelled: bool) -> Result<C
             mender.time = header.stamped.then(|| "time stamp".into());
             continue;
         }
+        let (text, target) = header.split_target(text).map_err(at_line)?;
+        contents.targets.extend(target);
         let (values, label) = header.split_class(text).map_err(at_line)?;
         let (sequence, stamps) = match header.stamped {
             true => stamped(values, options),
@@ -78,6 +82,7 @@ impl Header {
         let count = || value.parse().map_err(|_| must_be("a count"));
         match key.to_lowercase().as_str() {
             "@timestamps" => self.stamped = flag()?,
+            "@targetlabel" if may_be_unlabelled => self.targeted = flag()?,
             "@targetlabel" if flag()? => {
                 return Err(Error::new("the file has regression targets, not classes"));
             }
@@ -88,7 +93,10 @@ impl Header {
             "@serieslength" if !self.unequal => self.length = Some(count()?),
             "@classlabel" if flag()? => words.try_for_each(|name| self.declare(name))?,
             "@classlabel" => self.unlabelled = may_be_unlabelled,
-            "@data" if self.classes.is_empty() && !self.unlabelled => {
+            "@data" if self.targeted && !self.classes.is_empty() => {
+                return Err(Error::new("the file declares both classes and regression targets"));
+            }
+            "@data" if self.classes.is_empty() && !self.unlabelled && !self.targeted => {
                 return Err(Error::new("no line `@classLabel true NAME NAME ...` comes before `@data`"));
             }
             "@data" if !value.is_empty() => return Err(Error::new("`@data` must stand alone on its line")),
@@ -119,6 +127,18 @@ impl Header {
         } else {
             Ok(())
         }
+    }
+
+    fn split_target<'a>(&self, line: &'a str) -> Parsed<(&'a str, Option<f64>)> {
+        if !self.targeted {
+            return Ok((line, None));
+        }
+        let (values, text) = line.rsplit_once(':').ok_or("the line does not end in `:TARGET`")?;
+        let target = text.trim().parse().ok().filter(|target: &f64| target.is_finite());
+        Ok((
+            values,
+            Some(target.ok_or_else(|| format!("the target {} is not a finite number", quote(text)))?),
+        ))
     }
 
     fn split_class<'a>(&self, line: &'a str) -> Parsed<(&'a str, usize)> {

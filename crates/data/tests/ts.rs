@@ -114,3 +114,21 @@ fn a_file_may_have_no_classes() {
     let set = Sequences::read_ts(&file, &Options::default()).unwrap().set;
     assert_eq!((set.sequences, set.classes), (vec![dmatrix![1.0, 2.0; 3.0, 4.0]], vec![String::new()]));
 }
+
+#[test]
+fn regression_targets_are_read_and_checked() {
+    let read = |text: &str| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        Sequences::read_ts(&file, &Options::default())
+    };
+    let data = read("@targetLabel true\n@data\n1,2:3,4:0.5\n5:6:-2e3\n").unwrap();
+    assert_eq!((data.targets, &data.set.sequences[0]), (vec![0.5, -2000.0], &dmatrix![1.0, 2.0; 3.0, 4.0]));
+    for (text, cause) in [
+        ("@targetLabel true\n@data\n1,2:NaN", "not a finite number"),
+        ("@targetLabel true\n@data\n1,2", ":TARGET"),
+        ("@targetLabel true\n@classLabel true a\n@data\n1:a", "both"),
+    ] {
+        assert!(read(text).unwrap_err().to_string().contains(cause), "{text}");
+    }
+}

@@ -25,6 +25,7 @@
 //! ```
 
 pub mod bank;
+pub mod classify;
 mod error;
 pub mod esn;
 pub mod evidence;

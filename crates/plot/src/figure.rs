@@ -38,6 +38,8 @@ pub(crate) enum Mark {
     Stars,
     Rectangles,
     Band,
+    /// With its size.
+    Text(u32),
 }
 
 /// Points drawn in one way. Points that are NaN, beyond ±1e300, or not positive on a log axis, are left out.
@@ -45,13 +47,14 @@ pub(crate) enum Mark {
 pub struct Series {
     pub(crate) mark: Mark,
     pub(crate) points: Vec<Point>,
+    pub(crate) text: String,
     pub(crate) label: Option<String>,
     pub(crate) colour: Option<Rgb>,
 }
 
 impl Series {
     fn new(mark: Mark, points: impl IntoIterator<Item = Point>) -> Self {
-        Self { mark, points: points.into_iter().collect(), label: None, colour: None }
+        Self { mark, points: points.into_iter().collect(), text: String::new(), label: None, colour: None }
     }
 
     /// A solid line.
@@ -89,6 +92,11 @@ impl Series {
         let (low, high): (Vec<_>, Vec<_>) =
             spans.into_iter().map(|(x, low, high)| ((x, low), (x, high))).unzip();
         Self::new(Mark::Band, low.into_iter().chain(high.into_iter().rev()))
+    }
+
+    /// Text that is centred on a point. The axes' labels have a `size` of 32.
+    pub fn text(centre: Point, text: impl Into<String>, size: u32) -> Self {
+        Self { text: text.into(), ..Self::new(Mark::Text(size), [centre]) }
     }
 
     /// Names the series in the legend.

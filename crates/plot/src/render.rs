@@ -3,6 +3,7 @@
 use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::axis::LARGEST;
 use crate::figure::{Corner, Figure, Mark, Panel, Point, palette};
@@ -98,6 +99,11 @@ fn draw(panel: &Panel, area: &DrawingArea<SVGBackend, Shift>) -> Drawn<()> {
                 let whole = placed.as_chunks::<2>().0.iter().filter(|corners| corners.iter().all(visible));
                 chart.draw_series(whole.map(|&corners| Rectangle::new(corners, fill)))?
             }
+            Mark::Text(size) => {
+                let style =
+                    (FONT.0, size).into_font().color(&colour).pos(Pos::new(HPos::Center, VPos::Center));
+                chart.draw_series(points.map(|at| Text::new(printable(&series.text), at, style.clone())))?
+            }
             Mark::Band => chart.draw_series([Polygon::new(points.collect::<Vec<_>>(), fill)])?,
         };
         if let Some(label) = &series.label {
@@ -136,7 +142,9 @@ fn legend_key<'a>(
             let outline: Vec<_> = star().into_iter().map(|(dx, dy)| (x + 18 + dx, y + dy)).collect();
             PathElement::new(outline, BLACK.stroke_width(2)).into_dyn()
         }
-        Mark::Rectangles | Mark::Band => Rectangle::new([(x, y - 7), (x + 37, y + 7)], fill).into_dyn(),
+        Mark::Rectangles | Mark::Band | Mark::Text(_) => {
+            Rectangle::new([(x, y - 7), (x + 37, y + 7)], fill).into_dyn()
+        }
     }
 }
 

@@ -68,7 +68,7 @@ impl LongForm {
             notes.extend(told.map(|(why, names)| format!("left out, as {why}: {}", quoted(names))));
         }
         notes.extend(rows.notes.into_iter().chain(mender.notes()));
-        Ok(Sequences { set, ids: found.into_keys().collect(), channels, notes })
+        Ok(Sequences { set, targets: Vec::new(), ids: found.into_keys().collect(), channels, notes })
     }
 }
 

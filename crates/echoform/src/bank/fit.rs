@@ -20,7 +20,7 @@ use crate::pipeline::probe::FEATURES;
 use crate::pipeline::scaling::{Scale, Scaling};
 use crate::symmetry::action::Action;
 use crate::symmetry::sectors::Sectors;
-use crate::validation::strata::survey_first;
+use crate::validation::strata::{pick, survey_first};
 
 /// About so many samples choose among the groups of features, and are held out in turn.
 const SURVEYED: usize = 1000;
@@ -155,8 +155,4 @@ impl Bank {
         order.truncate(surveyed);
         Ok(Fitted { spec, esn, drawn, readout, surveyed: order, held_out })
     }
-}
-
-fn pick<T: Copy>(items: &[T], positions: &[usize]) -> Vec<T> {
-    positions.iter().map(|&position| items[position]).collect()
 }

@@ -111,3 +111,37 @@ pub(super) fn add_products<'a>(
         multiply_into(panel.rows_range_mut(own.end..), 1.0, rows(own.end..side), transposed(rows(own)))
     })?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_forms_give_the_residuals_of_refitting_without_each_case() {
+        let wavy = |rows, rate: f64| {
+            DMatrix::from_fn(rows, 12, |row, at| (rate * ((row + 2) * (at + 3)) as f64).sin())
+        };
+        let (samples, targets, penalty) = (wavy(7, 0.37), wavy(2, 1.1), 0.2);
+        for (is_primal, per_case) in [(false, 1), (false, 3), (true, 1), (true, 3)] {
+            let equations = Equations {
+                gram: if is_primal { &samples * samples.transpose() } else { samples.tr_mul(&samples) },
+                right: if is_primal { &samples * targets.transpose() } else { targets.transpose() },
+                targets: targets.columns(0, 6).into(),
+                samples: is_primal.then(|| samples.columns(0, 6).into()),
+                per_case,
+            };
+            let residuals = equations.solve(Some(penalty)).unwrap().residuals;
+            for first in (0..6).step_by(per_case) {
+                let [known, aims] =
+                    [&samples, &targets].map(|all| all.clone().remove_columns(first, per_case));
+                let gram = &known * known.transpose() + DMatrix::identity(7, 7) * penalty;
+                let weights = aims * known.transpose() * gram.try_inverse().unwrap();
+                assert!((&targets - weights * &samples).columns(first, per_case).relative_eq(
+                    &residuals.columns(first, per_case),
+                    1e-10,
+                    0.0
+                ));
+            }
+        }
+    }
+}

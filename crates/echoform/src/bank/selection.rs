@@ -103,14 +103,16 @@ impl<F: Fn(Range<usize>) -> Result<[DMatrix<f64>; 2]>> Problem<F> {
         let is_possible = |shares: &[f64; 4]| {
             self.groups.iter().zip(shares).all(|(rows, &share)| share == 0.0 || !rows.is_empty())
         };
-        let mut best = (SHARES[0], equations(SHARES[0]).solve(None)?);
+        // The penalty comes first, or shares would be chosen for the penalty that they amount to.
+        let usual = equations(SHARES[0]);
+        let mut best = (SHARES[0], usual.descend(usual.solve(None)?)?);
         for shares in SHARES[1..].iter().copied().filter(is_possible) {
-            let solution = equations(shares).solve(None)?;
+            let solution = equations(shares).solve(Some(best.1.penalty))?;
             if solution.error() < best.1.error() {
                 best = (shares, solution);
             }
         }
-        Ok((best.0, equations(best.0).descend(best.1)?))
+        Ok(if best.0 == SHARES[0] { best } else { (best.0, equations(best.0).descend(best.1)?) })
     }
 
     /// The weights from the `survey` and the blocks of all other samples. The primal form keeps only sums.

@@ -144,3 +144,35 @@ impl<const LANES: usize> WithSimd for Count<'_, '_, LANES> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::array::from_fn;
+
+    use echoform_linalg::simd::instruction_sets;
+
+    use super::super::probe::{Nodes, ORDER};
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_counts_alike() {
+        // Small whole numbers, whose sums do not round.
+        let whole = |at: usize| (at * at % 13) as f32 - 6.0;
+        let nodes = [false, true].map(|change| Nodes {
+            memory: 0,
+            change,
+            weights: from_fn(|node| from_fn(|pair| whole(5 * node + pair))),
+            thresholds: from_fn(whole),
+        });
+        let probes = [Probe { nodes, start: 1, end: Some(18), stride: 2 }];
+        let layout = Layout { probes: &probes, copies: 1, width: ORDER, nodes: ORDER };
+        let totals = instruction_sets().into_iter().map(|(_, arch)| {
+            let mut totals = vec![0.0; 2 * layout.totals()];
+            let recent = &mut Vec::from_iter((0..2 * 20 * layout.recent()).map(whole));
+            arch.dispatch(Count(&mut Tally { layout, totals: &mut totals, recent, lengths: [20, 9] }, 0..20));
+            totals
+        });
+        let totals = Vec::from_iter(totals);
+        assert!(totals[0].iter().any(|&count| count > 2.0) && totals.iter().all(|own| *own == totals[0]));
+    }
+}

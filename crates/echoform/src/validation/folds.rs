@@ -4,7 +4,7 @@ use echoform_readout::{HeldOut, Penalty, Pooling, Ridge, Separator, class_target
 use echoform_reservoir::WiringCache;
 use nalgebra::DMatrix;
 
-use super::strata::{folds, others};
+use super::strata::{folds, others, pick};
 use crate::error::Result;
 use crate::esn::examples::Examples;
 use crate::esn::separation::separate;
@@ -31,7 +31,7 @@ pub(crate) fn judge(examples: &Examples, spec: EsnSpec, cache: &WiringCache) -> 
         _ => {
             for fold in folds(labels, REFITS, spec.seed) {
                 let others = others(&fold, labels.len());
-                let known: Vec<_> = others.iter().map(|&index| labels[index]).collect();
+                let known = pick(labels, &others);
                 let readout = separate(&spec, &esn, &samples.select_columns(&others), &known, classes)?.1;
                 sum += soft_errors(&readout.apply(&samples.select_columns(&fold))?, &fold, labels);
             }

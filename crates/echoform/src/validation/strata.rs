@@ -24,6 +24,11 @@ pub(crate) fn others(fold: &[usize], cases: usize) -> Vec<usize> {
     (0..cases).filter(|index| fold.binary_search(index).is_err()).collect()
 }
 
+/// The `items` at these `positions`.
+pub(crate) fn pick<T: Copy>(items: &[T], positions: &[usize]) -> Vec<T> {
+    positions.iter().map(|&position| items[position]).collect()
+}
+
 /// All cases, led by a sorted survey of about `size` of them with at least one of each class; and its size.
 pub(crate) fn survey_first(labels: &[usize], size: usize, seed: u64) -> (Vec<usize>, usize) {
     let order = by_class(labels, seed);

@@ -27,3 +27,16 @@ fn a_saved_model_is_the_same_and_its_stream_goes_on_at_the_same_size() {
     assert_eq!(state.scores(), model.scores([&sequences[1]]).unwrap().as_slice());
     assert_eq!(sizes, [sizes[0]; 3]);
 }
+
+/// The expected values were computed in NumPy, from the files and their documented format.
+#[test]
+fn the_first_files_of_banks_give_what_they_gave() {
+    let path = |name: &str| format!("{}/tests/fixtures/{name}.json", env!("CARGO_MANIFEST_DIR"));
+    let wave = Vec::from_iter((0..10).map(|step| 2.0 + (f64::from(step) / 3.0).sin()));
+    let chances = Classifier::load(path("bank_classifier")).unwrap().probabilities([&wave]).unwrap();
+    let outputs = SequenceRegressor::load(path("sequence_regressor")).unwrap().predict_many([&wave]).unwrap();
+    assert!(
+        (chances[0] - 0.4951766727).abs() < 1e-9 && (outputs[0] - 2.7803166423).abs() < 1e-9,
+        "{chances}{outputs}"
+    );
+}

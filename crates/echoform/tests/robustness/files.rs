@@ -1,4 +1,5 @@
-//! The files in `tests/fixtures` were written by version 0.1.0. Never write them again: add new ones beside them.
+//! The files in `tests/fixtures` were written by version 0.1.0, or by the first version to have their kind. Never
+//! write them again: add new ones beside them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -52,6 +53,10 @@ fn outputs(path: &Path) -> Result<DMatrix<f64>> {
             let whole = model.scores([&probe(model.esn().inputs(), 7)])?;
             model.step(&mut state, probe(model.esn().inputs(), 1).as_slice())?;
             Ok(DMatrix::from_columns(&[whole.column(0).into_owned(), state.scores().to_vec().into()]))
+        }
+        ("sequence_regressor", _) => {
+            let model = echoform::SequenceRegressor::load(path)?;
+            model.predict_many([&probe(model.inputs(), 7)])
         }
         ("learner", _) => {
             let mut learner = Learner::load(path)?;
