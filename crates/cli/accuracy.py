@@ -79,7 +79,7 @@ def classics(binary: str, folder: Path) -> None:
     print(f"Airline, seasonal naive: {mean_error(repeated(air[:-24], 12, 24), air[-24:]):.4g}")
     report("Laser", [laser_error(seed) for seed in seeds])
     for name in ["JapaneseVowels", "ArrowHead"]:
-        for method in ["ridge", "margin", "conceptors"]:
+        for method in ["bank", "ridge", "margin", "conceptors"]:
             files = [str(folder / f"{name}_{part}.ts") for part in ["TRAIN", "TEST"]]
             command = [binary, "classify", *files, "--method", method, "--seed"]
             report(f"{name}, {method}", [run([*command, str(seed)])["accuracy"] for seed in seeds])
