@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use echoform_linalg::dense::{Cholesky, Operand, add_gram, multiply_into, product, transposed};
-use nalgebra::{DMatrix, DMatrixViewMut};
+use nalgebra::{DMatrix, DMatrixViewMut, DVector};
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -40,8 +40,17 @@ pub(super) struct Solution {
 }
 
 impl Solution {
-    pub fn error(&self) -> f64 {
+    fn error(&self) -> f64 {
         self.residuals.norm_squared()
+    }
+
+    /// Whether its error is less by more than the standard error of the gain, case by case. A few cases would
+    /// otherwise choose by chance.
+    pub fn clearly_beats(&self, other: &Self, per_case: usize) -> bool {
+        let error = |solution: &Self, first| solution.residuals.columns(first, per_case).norm_squared();
+        let cases = (0..self.residuals.ncols()).step_by(per_case);
+        let gains = DVector::from_vec(cases.map(|first| error(other, first) - error(self, first)).collect());
+        gains.mean() > (gains.variance() / (gains.len() - 1) as f64).sqrt()
     }
 }
 

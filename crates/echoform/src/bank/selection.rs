@@ -73,7 +73,7 @@ impl<F: Fn(Range<usize>) -> Result<[DMatrix<f64>; 2]>> Problem<F> {
         Ok((standard.undo(weights, offset)?, targets - solution.residuals))
     }
 
-    /// The shares with the least held-out error, and their best solution.
+    /// The usual shares, or those whose held-out error is clearly less, and their best solution.
     fn weigh_groups(
         &self,
         samples: &DMatrix<f64>,
@@ -108,7 +108,7 @@ impl<F: Fn(Range<usize>) -> Result<[DMatrix<f64>; 2]>> Problem<F> {
         let mut best = (SHARES[0], usual.descend(usual.solve(None)?)?);
         for shares in SHARES[1..].iter().copied().filter(is_possible) {
             let solution = equations(shares).solve(Some(best.1.penalty))?;
-            if solution.error() < best.1.error() {
+            if solution.clearly_beats(&best.1, self.per_case) {
                 best = (shares, solution);
             }
         }
