@@ -160,6 +160,9 @@ pub enum Error {
     /// Things that are each valid do not go together.
     #[error("{0}")]
     Unsupported(&'static str),
+    /// An [`Interrupt`](crate::Interrupt) was raised.
+    #[error("the call was interrupted")]
+    Interrupted,
     /// A file could not be read or written.
     #[error("cannot {action} {}: {cause}", path.display())]
     Io {
@@ -219,6 +222,8 @@ pub enum ErrorKind {
     NotLearnt,
     /// A value overflowed, or a factorisation or an iteration failed.
     Numerical,
+    /// The caller stopped it.
+    Interrupted,
     /// The system could not read or write.
     Io,
     /// A file is damaged, newer, or of another kind.
@@ -247,6 +252,7 @@ impl Error {
             Self::Reservoir(R::Size { .. } | R::NonFinite { .. }) => Data,
             Self::Readout(O::Size { .. } | O::NonFinite { .. } | O::NoSamples) => Data,
             Self::Conceptor(C::UnknownName(_)) | Self::Search(B::UnknownName { .. }) => UnknownName,
+            Self::Interrupted => Interrupted,
             Self::Diverged { .. } | Self::Unbounded { .. } => Diverged,
             Self::DoesNotFit { .. } | Self::NotLearnt { .. } | Self::Search(B::NoSuccess { .. }) => NotLearnt,
             Self::Reservoir(R::Overflow { .. }) | Self::Readout(O::IllConditioned(_)) => Numerical,

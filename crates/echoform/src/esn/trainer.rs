@@ -137,6 +137,7 @@ impl Trainer {
 
     /// Runs the waiting samples into the sums.
     pub fn flush(&mut self) -> Result<()> {
+        crate::interrupt::check()?;
         if std::mem::replace(&mut self.failed, true) {
             return Err(Error::Unsupported("this fit overflowed earlier, and cannot go on"));
         }

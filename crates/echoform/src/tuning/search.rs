@@ -74,7 +74,10 @@ pub(crate) fn search_from<M>(
             Err(echoform_bayes::Error::Exhausted { .. }) => break,
             asked => asked?,
         };
-        for (trial, outcome) in trials.iter().zip(evaluate(&trials)?) {
+        let outcomes = evaluate(&trials)?;
+        // Interrupted candidates must not go into a checkpoint as failures.
+        crate::interrupt::check()?;
+        for (trial, outcome) in trials.iter().zip(outcomes) {
             match outcome {
                 Ok((model, loss)) => {
                     optimizer.tell(trial, loss)?;
