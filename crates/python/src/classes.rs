@@ -1,5 +1,6 @@
 //! Classifiers of whole sequences, and of vectors.
 
+use echoform::Bank;
 use echoform::evidence::{SequenceSpec, VectorSpec};
 use echoform::file::Model as Kind;
 use pyo3::prelude::*;
@@ -20,6 +21,42 @@ pub fn fit_classifier(
     threads: usize,
 ) -> Result<Model> {
     jobs::run(py, threads, move |_| Ok(Model::of(recipe.0.fit_classifier(signals(&cases), &labels)?)))
+}
+
+/// Labels, or an array with a row of targets for each case.
+#[derive(FromPyObject)]
+pub enum Wanted {
+    Targets(Array),
+    Labels(Vec<usize>),
+}
+
+#[pyfunction]
+pub fn fit_bank(
+    py: Python,
+    keywords: Json,
+    cases: Vec<Array>,
+    wanted: Wanted,
+    threads: usize,
+) -> Result<Model> {
+    let bank = keywords.over(Bank::default())?;
+    jobs::run(py, threads, move |_| {
+        Ok(match &wanted {
+            Wanted::Labels(labels) => Model::of(bank.fit_classifier(signals(&cases), labels)?),
+            Wanted::Targets(targets) => Model::of(bank.fit_regressor(signals(&cases), targets.view())?),
+        })
+    })
+}
+
+#[pyfunction]
+pub fn regress_cases(py: Python, model: Model, cases: Vec<Array>, threads: usize) -> Result<Steps> {
+    jobs::run(py, threads, move |_| {
+        Ok(Steps(of_kind!(model, SequenceRegressor).predict_many(signals(&cases))?))
+    })
+}
+
+#[pyfunction]
+pub fn probabilities(py: Python, model: Model, cases: Vec<Array>, threads: usize) -> Result<Steps> {
+    jobs::run(py, threads, move |_| Ok(Steps(of_kind!(model, Classifier).probabilities(signals(&cases))?)))
 }
 
 /// Each case's score for each class.

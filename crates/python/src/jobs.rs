@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use echoform::Interrupt;
 use pyo3::exceptions::{PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -18,6 +19,7 @@ const BRIEF: f64 = 1e9;
 
 struct Pool {
     threads: ThreadPool,
+    interrupt: Interrupt,
     asked_for: usize,
     process: u32,
 }
@@ -34,12 +36,23 @@ impl Pool {
         if let Some(at) = idle.iter().position(|pool| pool.asked_for == asked_for) {
             return Ok(idle.swap_remove(at));
         }
-        let threads = ThreadPoolBuilder::new().num_threads(asked_for).build();
+        let interrupt = Interrupt::default();
+        let watched = interrupt.clone();
+        let threads =
+            ThreadPoolBuilder::new().num_threads(asked_for).start_handler(move |_| watched.watch()).build();
         Ok(Self {
             threads: threads.map_err(|error| PyOSError::new_err(error.to_string()))?,
+            interrupt,
             asked_for,
             process,
         })
+    }
+}
+
+/// A pool is dropped only when its caller leaves with an exception.
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.interrupt.raise();
     }
 }
 
@@ -60,7 +73,7 @@ impl Caller {
     }
 }
 
-/// Runs `job` on `threads` threads. After Ctrl-C it is left to end on its own, so it must own all that it uses, and
+/// Runs `job` on `threads` threads. After Ctrl-C it ends in its own time, so it must own all that it uses, and
 /// change nothing that Python can see.
 pub fn run<R: Send + 'static>(
     py: Python,
@@ -92,7 +105,10 @@ fn serve(py: Python, threads: usize, job: Box<dyn FnOnce(&Caller) + Send>) -> Py
         let requests: &mut Receiver<_> = &mut requests;
         match py.detach(move || requests.recv_timeout(POLL)) {
             Ok(request) => request(py)?,
-            Err(RecvTimeoutError::Timeout) => py.check_signals()?,
+            Err(RecvTimeoutError::Timeout) => {
+                py.check_signals()?;
+                py.import("echoform._progress")?.call_method0("tick")?;
+            }
             Err(RecvTimeoutError::Disconnected) => break,
         }
     }

@@ -22,6 +22,7 @@ mod symmetry;
 mod tasks;
 mod trainer;
 mod tuning;
+mod wire;
 
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
@@ -29,7 +30,10 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        classes::{add_class, classify, evidence, fit_classifier, fit_evidence},
+        classes::{
+            add_class, classify, evidence, fit_bank, fit_classifier, fit_evidence, probabilities,
+            regress_cases,
+        },
         conceptor::{Conceptor, Correlation},
         memory::{Generator, Memory},
         metrics::{accuracy, confusion, memory_capacity, score},
@@ -44,7 +48,7 @@ mod _native {
         symmetry::{action, discover, group, transformed},
         tasks::{Parity, classify_stream, fit_stream, generate},
         trainer::Trainer,
-        tuning::tune,
+        tuning::{judge, tune},
     };
 
     #[pymodule_export]

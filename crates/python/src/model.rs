@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use echoform::esn::FitReport;
 use echoform::file::{Model as Kind, NamedModel, Names};
 use echoform::readout::Readout;
 use echoform::{Esn, EsnSpec};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
-use crate::array::Steps;
+use crate::array::{Array, Steps};
 use crate::error::{Failure, Result};
 use crate::jobs;
 use crate::json::{Json, read};
@@ -49,12 +50,23 @@ impl Model {
         })
     }
 
+    fn fit_report(&self) -> Option<&FitReport> {
+        match &*self.0 {
+            Kind::Regressor(model) => model.report(),
+            Kind::Forecaster(model) => model.report(),
+            _ => None,
+        }
+    }
+
     fn named(&self, names: Json) -> Result<NamedModel> {
         Ok(NamedModel::new(Kind::clone(&self.0), read::<Names>("names", &names.0)?))
     }
 }
 
 fn opened(NamedModel { model, names }: NamedModel) -> Result<(Model, Json)> {
+    if let Kind::MemoryF32(_) = model {
+        return Err(Failure::Value("this memory is in single precision, which only Rust can run".into()));
+    }
     Ok((Model::of(model), Json::of(&names)?))
 }
 
@@ -96,6 +108,7 @@ impl Model {
                 json!({ "inputs": model.channels(), "outputs": model.channels(), "warm_up": model.warm_up() })
             }
             Kind::Classifier(model) => json!({ "inputs": model.esn().inputs(), "outputs": model.classes() }),
+            Kind::SequenceRegressor(model) => json!({ "inputs": model.inputs(), "outputs": model.outputs() }),
             Kind::Series(model) => json!({
                 "inputs": model.channels(), "outputs": model.channels(),
                 "horizon": model.horizon(), "reports": model.reports(),
@@ -112,7 +125,25 @@ impl Model {
     }
 
     fn recipe(&self) -> Result<Json> {
-        Json::of(self.parts()?.0)
+        match &*self.0 {
+            Kind::Classifier(model) if model.bank().is_some() => Json::of(&model.bank()),
+            _ => Json::of(self.parts()?.0),
+        }
+    }
+
+    /// What the fit chose, as its fields and in words.
+    fn report(&self) -> Result<Option<(Json, String)>> {
+        self.fit_report().map(|report| Ok((Json::of(report)?, report.to_string()))).transpose()
+    }
+
+    fn half_widths(&self, level: f64) -> Result<Vec<f64>> {
+        let unchosen =
+            || Failure::Value("only a fit that chose its settings knows its held-out errors".into());
+        Ok(self.fit_report().ok_or_else(unchosen)?.half_widths(level)?)
+    }
+
+    fn check_scale(&self, history: Array) -> Result<()> {
+        Ok(echoform::screen::check_scale(history.with_gaps(), of_kind!(self, Forecaster).input_ranges())?)
     }
 
     /// The readout's weights and intercept.

@@ -1,7 +1,7 @@
 //! Keywords and layers as the recipe of an echo state model.
 
 use echoform::esn::{Layer as Stage, Scaling};
-use echoform::readout::{Margin, Ridge, Separator};
+use echoform::readout::{Margin, Penalty, Ridge, Separator};
 use echoform::reservoir::{Bias, Dynamics, Packed, Reservoir, ReservoirSpec};
 use echoform::{Esn, EsnSpec};
 use pyo3::prelude::*;
@@ -10,6 +10,8 @@ use crate::array::Array;
 use crate::error::{Failure, Result};
 use crate::jobs;
 use crate::json::{Json, read};
+use crate::model::Model;
+use crate::wire::pack;
 
 /// One stage of a pipeline.
 #[pyclass(frozen, from_py_object, module = "echoform._native")]
@@ -124,6 +126,20 @@ impl Recipe {
             };
         }
         Ok(Self(penalty.into_iter().fold(spec, EsnSpec::penalty)))
+    }
+
+    /// The one that a fit chose, with a given or else an automatic penalty.
+    #[staticmethod]
+    fn of(model: Model, penalty: Option<f64>) -> Result<Self> {
+        let mut spec = model.parts()?.0.clone();
+        if let Separator::Ridge(ridge) = &mut spec.readout {
+            ridge.penalty = penalty.map_or(Penalty::Auto, Penalty::Fixed);
+        }
+        Ok(Self(spec))
+    }
+
+    fn pack(&self) -> Result<Vec<u8>> {
+        pack(&self.0)
     }
 }
 

@@ -10,6 +10,7 @@ use crate::error::{Failure, Result};
 use crate::jobs;
 use crate::model::Model;
 use crate::recipe::Recipe;
+use crate::wire::{pack, unpack};
 
 /// All that the trainers of one fit must share.
 #[derive(Serialize, Deserialize)]
@@ -62,15 +63,15 @@ impl Trainer {
 impl Trainer {
     /// The plan of a fit that is scaled for these samples.
     #[staticmethod]
-    fn plan(recipe: Recipe, inputs: Option<Array>, targets: Array) -> Result<String> {
+    fn plan(recipe: Recipe, inputs: Option<Array>, targets: Array) -> Result<Vec<u8>> {
         let inputs = inputs.map(|inputs| recipe.scaling(&inputs)).transpose()?;
         let targets = recipe.scaling(&targets)?;
-        Ok(serde_json::to_string(&Plan { recipe: recipe.0.gaps(true), inputs, targets })?)
+        pack(&Plan { recipe: recipe.0.gaps(true), inputs, targets })
     }
 
     #[new]
-    fn new(py: Python, plan: &str, threads: usize) -> Result<Self> {
-        let Plan { recipe, inputs, targets } = serde_json::from_str(plan)?;
+    fn new(py: Python, plan: &[u8], threads: usize) -> Result<Self> {
+        let Plan { recipe, inputs, targets } = unpack("plan", plan)?;
         let fit = jobs::run(py, threads, move |_| {
             Ok(match inputs {
                 Some(inputs) => Fit::Regressor(recipe.regressor_trainer(&inputs, &targets)?),
@@ -93,12 +94,12 @@ impl Trainer {
     }
 
     fn shard(&mut self, py: Python) -> Result<Vec<u8>> {
-        self.with(py, |fit| Ok(serde_json::to_vec(&either!(fit, trainer => trainer.clone().into_shard())?)?))
+        self.with(py, |fit| pack(&either!(fit, trainer => trainer.clone().into_shard())?))
     }
 
     fn merge(&mut self, py: Python, shard: Vec<u8>) -> Result<()> {
         self.with(py, move |fit| {
-            let shard: Shard = serde_json::from_slice(&shard)?;
+            let shard: Shard = unpack("shard", &shard)?;
             Ok(either!(fit, trainer => trainer.merge(&shard))?)
         })
     }

@@ -103,6 +103,16 @@ def test_dates_that_skip_or_fall_are_refused(forecaster: Forecaster, waves: Any)
         forecaster.forecast(frame.drop(frame.index[-9]), 3)
 
 
+def test_a_history_at_another_time_step_is_refused(waves: Any) -> None:
+    hourly, monthly = (
+        pd.DataFrame(waves, pd.date_range("1990", periods=len(waves), freq=step)) for step in ("h", "MS")
+    )
+    model = Forecaster(20, choose=False).fit(monthly)
+    assert len(model.forecast(monthly[:-7], 2)) == 2
+    with pytest.raises(ValueError, match="3600 s apart, but the model was fitted at 1 month"):
+        model.forecast(hourly, 2)
+
+
 @pytest.mark.parametrize("library", [pd, pl])
 def test_columns_are_matched_by_name(plant: Any, library: Any) -> None:
     frame = library.DataFrame({"u": plant[0][:, 0], "v": plant[0][:, 1], "power": plant[1]})
@@ -128,6 +138,7 @@ WAVE = np.sin(np.arange(300) / 3)
         (lambda: Forecaster().fit(WAVE[None]), ValueError, r"\(steps, channels\)"),
         (lambda: Forecaster().fit(np.append(WAVE, np.inf)), ValueError, "step 300, channel 0"),
         (lambda: Forecaster().fit(pd.DataFrame({"a": WAVE, "city": "Ur"})), TypeError, "city"),
+        (lambda: Forecaster(9, choose=False).fit(WAVE).forecast(WAVE + 273, 1), ValueError, "scale|units"),
         (lambda: Regressor().fit(WAVE, WAVE[1:]), ValueError, "X has 300 steps, but y has 299"),
         (lambda: Forecaster(9, choose=False).fit(WAVE).forecast(WAVE, -1), ValueError, "horizon is -1"),
         (

@@ -18,6 +18,7 @@ from echoform import (
     OnlineRegressor,
     Regressor,
     Reservoir,
+    SequenceRegressor,
     SeriesForecaster,
     Symmetry,
     datasets,
@@ -127,10 +128,33 @@ def test_an_online_regressor_learns_the_same_in_batches_and_steps(plant: Any, tm
 @pytest.mark.parametrize("names", [("a", "b", "c"), (7, -1, 3), ((1, 2), (0, 5), (3, 3)), ("a", 1, 2.0)])
 def test_labels_may_be_of_any_type(cases: Any, names: tuple[Any, ...]) -> None:
     X, y = cases[0], list(names) * 20
-    model = Classifier(40).fit(X[:45], y[:45])
+    model = Classifier().fit(X[:45], y[:45])
+    assert model.classes_[model.predict_proba(X[45:]).argmax(axis=1)].tolist() == y[45:]
     assert model.predict(X[45:]).tolist() == y[45:]
     run = model.start()
     assert [run.step(value) for value in X[46]][-1] == y[46]
+
+
+def test_a_sequence_gets_a_number(tmp_path: Path) -> None:
+    periods = np.random.default_rng(0).uniform(1, 3, 60)
+    X = np.sin(np.arange(80) / periods[:, None])
+    SequenceRegressor().fit(X[:45], periods[:45]).save(tmp_path / "model.json")
+    assert echoform.load(tmp_path / "model.json").score(X[45:], periods[45:]) > 0.9
+
+
+def test_a_fit_chooses_only_what_is_unset_and_reports_it(plant: Any) -> None:
+    X, y = plant[0], plant[1] + np.random.default_rng(0).normal(0, 0.05, 900)
+    model = Regressor(50).fit(X[:600], y[:600])
+    assert model.report_ and model.report_.loss < model.report_.linear_loss / 2
+    assert model.report_.chosen in str(model.report_)
+    assert 0.8 < np.mean(abs(model.predict(X) - y)[600:] <= model.half_widths(0.9)) < 0.99
+    assert Regressor(50, leak=0.77).fit(X, y).recipe_["layers"][0]["random"]["leak"] == 0.77
+    assert Regressor(50, choose=False).fit(X, y).report_ is None
+
+
+def test_every_released_kind_of_file_loads() -> None:
+    files = sorted((Path(__file__).parents[2] / "echoform/tests/fixtures").glob("*.json"))
+    assert len({type(echoform.load(path)) for path in files}) >= 9
 
 
 def test_a_symmetry_is_found_and_kept_to_the_last_bit() -> None:

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from echoform import Forecaster, Regressor, Symmetry, datasets
+from echoform import Classifier, Forecaster, Regressor, Symmetry, datasets
 from numpy.testing import assert_allclose, assert_array_equal
 
 
@@ -44,17 +44,21 @@ def test_the_bits_depend_on_neither_threads_nor_forks() -> None:
         assert_array_equal(pool.apply_async(fitted_weights, [2]).get(timeout=120), expected)
 
 
-@pytest.mark.parametrize("call", ["fit(np.tile(wave, 3000))", "tune(wave, budget=10**6)"])
+@pytest.mark.parametrize("call", ["fit(np.tile(wave, 9000))", "tune(wave, budget=10**6)"])
 def test_ctrl_c_ends_a_call_that_would_take_hours(call: str) -> None:
     # The timer's thread can only run while the GIL is released.
     code = f"""if True:
-        import os, signal, threading, numpy as np, echoform
+        import os, signal, threading, time, numpy as np, echoform
         wave, model = np.sin(np.arange(3000) / 3), echoform.Forecaster(2000, choose=False, n_jobs=1)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
         try:
             model.{call}
         except KeyboardInterrupt:
+            # The work ends too, and not only the wait for it.
+            used = -1.0
+            while used + 0.002 < (used := time.process_time()):
+                time.sleep(0.2)
             print(hasattr(model, "coef_"), model.set_params(nodes=5).fit(wave).coef_.shape)
     """
     assert python("-c", code).stdout.strip() == "False (1, 6)"
@@ -62,15 +66,24 @@ def test_ctrl_c_ends_a_call_that_would_take_hours(call: str) -> None:
 
 def test_python_and_the_command_share_files_and_bits(plant: Any, tmp_path: Path) -> None:
     frame = pd.DataFrame({"u": plant[0][:, 0], "v": plant[0][:, 1], "power": plant[1]})
-    table, theirs, ours, out = (tmp_path / name for name in ("plant.csv", "theirs.json", "ours.json", "out.csv"))
+    table, theirs, ours = (tmp_path / name for name in ("plant.csv", "theirs.json", "ours.json"))
     frame.to_csv(table, index=False)
     python("-m", "echoform", "fit", table, "--target", "power", "--nodes", 30, "--seed", 4, "--out", theirs)
-    model = Regressor(30, random_state=4).fit(frame[["u", "v"]], frame["power"])
     assert echoform.load(theirs).score(frame, frame["power"]) > 0.5
+    model = Regressor(30).fit(frame[["u", "v"]], frame["power"])
     model.save(ours)
-    out.write_text(python("-m", "echoform", "predict", ours, table).stdout)
-    assert_array_equal(pd.read_csv(out, float_precision="round_trip")["power"][-700:], model.predict(frame)[-700:])
+    lines = python("-m", "echoform", "predict", ours, table).stdout.splitlines()
+    assert_array_equal([float(line.split(",")[-1]) for line in lines[-700:]], model.predict(frame)[-700:])
     assert python("-m", "echoform", "--no-such-flag", check=False).returncode == 2
+
+
+def test_a_tuned_forecast_has_the_bits_of_the_command(tmp_path: Path) -> None:
+    series, table, path = datasets.mackey_glass(400), tmp_path / "series.csv", tmp_path / "model.json"
+    pd.DataFrame({"level": series}).to_csv(table, index=False)
+    python("-m", "echoform", "forecast", table, "--horizon", 9, "--budget", 8, "--seed", 4, "--save", path)
+    model = echoform.SeriesForecaster(9, budget=8, random_state=4).fit(series)
+    assert model.reports_[0]["method"] == "blend"
+    assert_array_equal(model.forecast(series), echoform.load(path).forecast(series))
 
 
 def test_chunks_give_the_bits_of_one_fit(regressor: Regressor, plant: Any) -> None:
@@ -136,3 +149,30 @@ def test_shards_merge_on_a_cluster_that_loses_a_worker(client: Any, plant: Any, 
     merged = trainer.merge(executor.map(trainer.fit_shard, Xs, ys)).finish()
     assert executor.mark.exists()
     assert_allclose(merged.predict(plant[0]), model.fit(Xs, ys).predict(plant[0]), atol=1e-7)
+
+
+def test_tuning_on_a_cluster_that_loses_a_worker(client: Any, waves: Any, tmp_path: Path) -> None:
+    executor = Unlucky(client.get_executor(), tmp_path / "killed")
+    spread, alone = (Forecaster(30).tune(waves, budget=12, executor=each) for each in (executor, None))
+    assert executor.mark.exists() and executor.tasks >= 12
+    assert spread.search_ == alone.search_
+    assert_array_equal(spread.coef_, alone.coef_)
+
+
+def test_any_model_is_tuned_on_an_executor(plant: Any, cases: Any) -> None:
+    with ThreadPoolExecutor(2) as executor:
+        for model, data in (Regressor(20), plant), (Classifier(20), cases):
+            assert model.tune(*data, budget=8, executor=executor).search_ == model.tune(*data, budget=8).search_
+
+
+def test_a_search_resumes_from_its_checkpoint(waves: Any, tmp_path: Path) -> None:
+    Forecaster(20).tune(waves, budget=8, checkpoint=tmp_path / "search.json")
+    resumed = Forecaster(20).tune(waves, budget=16, checkpoint=tmp_path / "search.json")
+    assert resumed.search_.history[0][0] > 8
+    assert_array_equal(resumed.coef_, Forecaster(20).tune(waves, budget=16).coef_)
+
+
+def test_a_trainer_takes_on_what_a_fit_chose(plant: Any) -> None:
+    chosen = Regressor(30).fit(plant[0][:500], plant[1][:500])
+    recipe = chosen.trainer(*plant).push(*plant).finish().recipe_
+    assert (recipe["layers"], recipe["delays"]) == (chosen.recipe_["layers"], chosen.recipe_["delays"])

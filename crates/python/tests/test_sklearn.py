@@ -3,7 +3,15 @@
 from typing import Any
 
 import pytest
-from echoform import Classifier, ConceptorClassifier, Forecaster, OnlineRegressor, Regressor, Reservoir
+from echoform import (
+    Classifier,
+    ConceptorClassifier,
+    Forecaster,
+    OnlineRegressor,
+    Regressor,
+    Reservoir,
+    SequenceRegressor,
+)
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -20,8 +28,10 @@ INDEPENDENT_ROWS = {"check_methods_sample_order_invariance", "check_methods_subs
         (Regressor(20), INDEPENDENT_ROWS),
         (OnlineRegressor(20), INDEPENDENT_ROWS),
         (Reservoir(20), INDEPENDENT_ROWS),
-        (Forecaster(20), {"check_fit1d"}),
-        (Classifier(20), set()),
+        # A forecaster that chooses refuses independent rows, in which there is nothing to learn.
+        (Forecaster(20, choose=False), {"check_fit1d"}),
+        (Classifier(), set()),
+        (SequenceRegressor(), set()),
         (ConceptorClassifier(vectors=True), set()),
     ],
     ids=lambda value: type(value).__name__,
@@ -48,4 +58,4 @@ def test_a_search_reaches_into_the_layers(plant: Any) -> None:
 
 
 def test_cases_of_unequal_length_cross_validate(cases: Any) -> None:
-    assert cross_val_score(Classifier(40), *cases, cv=3).mean() > 0.9
+    assert cross_val_score(Classifier(), *cases, cv=3).mean() > 0.9

@@ -7,6 +7,7 @@ series, or an array of shape (cases, steps, channels). Estimators follow scikit-
 from . import datasets, errors, metrics, parity
 from ._classifier import Classifier
 from ._conceptor import Conceptor, Correlation
+from ._echo_state import FitReport
 from ._evidence import ConceptorClassifier, Evidence
 from ._files import load, load_run
 from ._forecaster import Forecaster
@@ -19,6 +20,7 @@ from ._plot import Forecast
 from ._regressor import Regressor
 from ._run import Run
 from ._search import Log, Search
+from ._sequence_regressor import SequenceRegressor
 from ._series import Outlier, Outlook, SeriesForecaster, find_outliers
 from ._symmetry import Action, Discovery, Symmetry, Verdict
 from ._trainer import Trainer
@@ -36,6 +38,7 @@ __all__ = [
     "Discovery",
     "Evidence",
     "FeatureMemory",
+    "FitReport",
     "Forecast",
     "Forecaster",
     "Legendre",
@@ -50,6 +53,7 @@ __all__ = [
     "Reservoir",
     "Run",
     "Search",
+    "SequenceRegressor",
     "SeriesForecaster",
     "Symmetry",
     "Trainer",

@@ -1,15 +1,21 @@
 """What the echo state estimators share: their keywords, their recipe and their search."""
 
-from dataclasses import asdict, field, fields
-from typing import Any
+import os
+from dataclasses import asdict, dataclass, field, fields
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _native, _symmetry
-from ._data import Array, seed_of
+from ._data import Array, floats, seed_of
 from ._estimator import Saved, keywords
 from ._layers import Choice, Delays, Layers, stages
-from ._search import Progress, Search, dimensions
+from ._progress import Progress
+from ._search import Search, dimensions
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 DEFAULT_NODES = 300
 # These keywords steer Python's side of a fit. All others are settings of the recipe.
@@ -51,7 +57,7 @@ OFFLINE_KEYWORDS = """\
     choose : bool
         `False` leaves all unset keywords but `penalty` at their fixed defaults, which makes the fit quicker.
     verbose : bool
-        Whether a search shows its progress. `None` shows it in a terminal or a notebook, after a second.
+        Whether a fit shows its progress. `None` shows it in a terminal or a notebook, after a second.
     channels_first : bool
         Whether the series of a collection have the shape (channels, steps), as in aeon.
 """
@@ -122,9 +128,57 @@ class Offline(EchoState):
         """The results for a collection, in its own order of axes."""
         return [one.T if self.channels_first and isinstance(one, np.ndarray) else one for one in results]
 
-    def _search(self, data: Any, **settings: Any) -> tuple[_native.Model, Search]:
-        if settings["space"] is not None:
-            settings["space"] = dimensions(settings["space"])
+    def _search(self, data: Any, executor: "Executor | None", **settings: Any) -> tuple[_native.Model, Search]:
+        for name, convert in ("space", dimensions), ("checkpoint", os.fspath):
+            settings[name] = None if settings[name] is None else convert(settings[name])
+        recipe, failures = self._recipe(), list[ValueError]()
+
+        def evaluate(candidates: list[bytes]) -> list[bytes | None]:
+            assert executor is not None
+            replies = list(executor.map(partial(_judge, recipe.pack(), settings, data, self._threads), candidates))
+            failures.extend(reply for reply in replies if isinstance(reply, ValueError))
+            return [None if isinstance(reply, ValueError) else reply for reply in replies]
+
         with Progress(self.verbose) as progress:
-            model, found = _native.tune(self._recipe(), settings, data, progress, self._threads)
-        return model, Search(history=progress.history, **found)
+            try:
+                remote = None if executor is None else evaluate
+                model, found = _native.tune(recipe, settings, data, progress, remote, self._threads)
+            except ValueError as error:
+                raise failures[0] if failures and not progress.history else error from None
+        return model, Search(history=progress.history or [(found["evaluations"], found["loss"])], **found)
+
+
+def _judge(recipe: bytes, settings: dict[str, Any], data: Any, threads: int, candidate: bytes) -> bytes | ValueError:
+    """Runs on a worker. A candidate that fails steers the search away, and does not end it."""
+    # Dask delivers arrays as views of its messages, which need not be aligned.
+    inputs, targets = (None if arrays is None else [floats(array, "X") for array in arrays] for arrays in data[:2])
+    try:
+        return _native.judge(recipe, settings, (inputs, targets, data[2]), threads, candidate)
+    except ValueError as error:
+        return error
+
+
+@dataclass(frozen=True)
+class FitReport:
+    """What a fit chose, and its scaled error on held-out steps beside those of two baselines. It prints as text."""
+
+    chosen: str
+    candidates: int
+    held_out: int
+    loss: float
+    linear_loss: float
+    """That of ridge regression on lags."""
+    naive_loss: float
+    long_run: str | None
+    """Whether a forecaster's long free run is "sustained", "settles" or "strays"."""
+    _text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def report_of(model: _native.Model) -> FitReport | None:
+    if (report := model.report()) is None:
+        return None
+    values: dict[str, Any] = report[0] | {"_text": report[1]}
+    return FitReport(*(values[each.name] for each in fields(FitReport)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _native
 from ._data import Array, Data, Path, Seed, Series, collection, is_collection, series, threads_of
+from ._frames import same_step
 from .errors import _not_fitted
 
 T = TypeVar("T")
@@ -84,6 +85,11 @@ class Estimator:
             self.feature_names_in_ = np.array(inputs, dtype=object)
         return self
 
+    def _adopt_pair(self, model: _native.Model, inputs: Series, targets: Series) -> Self:
+        self._adopt(model, inputs.names, targets.names)._flat = targets.flat
+        self._names["step"] = inputs.frame and inputs.frame.step()
+        return self
+
     def _outputs(self, inputs: Series, values: Array) -> Data:
         """A result with a row for each step of `inputs`."""
         return inputs.alongside(values, self._names["outputs"], self._flat)
@@ -94,6 +100,11 @@ class Estimator:
             raise ValueError(
                 f"{what} has {given} features, but {type(self).__name__} is expecting {needed} features as input. "
                 f"Reshape your data to (steps, {needed}): a series has one column for each channel"
+            )
+        fitted, step = self._names.get("step"), one.frame and one.frame.step()
+        if fitted and step and not same_step(fitted, step):
+            raise ValueError(
+                f"the rows of {what} are {step} apart, but the model was fitted at {fitted}; resample them"
             )
         return one
 

@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from . import _native
+from ._cases import cases, table
 from ._data import Array, Data, seed_of, values_of
 from ._estimator import keywords
-from ._labels import Classifying, Labels, as_labels, cases, table
+from ._labels import Classifying, Labels, as_labels
 
 
 @dataclass(frozen=True)

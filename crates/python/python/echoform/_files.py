@@ -13,6 +13,7 @@ from ._memory import FeatureMemory, PatternMemory
 from ._online import OnlineRegressor
 from ._regressor import Regressor
 from ._run import Run
+from ._sequence_regressor import SequenceRegressor
 from ._series import SeriesForecaster
 from .errors import FileError
 from .parity import StreamClassifier
@@ -21,6 +22,7 @@ _ESTIMATORS: dict[str, Callable[[], Saved]] = {
     "regressor": Regressor,
     "forecaster": Forecaster,
     "classifier": Classifier,
+    "sequence_regressor": SequenceRegressor,
     "learner": OnlineRegressor,
     "series": SeriesForecaster,
     "sequence_classifier": ConceptorClassifier,

@@ -1,18 +1,22 @@
 """Continuing a series in closed loop."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from . import _native
-from ._data import Array, Data, count, is_collection, values_of
-from ._echo_state import KEYWORDS, OFFLINE_KEYWORDS, Offline
+from ._data import Array, Data, Path, count, is_collection, values_of
+from ._echo_state import KEYWORDS, OFFLINE_KEYWORDS, FitReport, Offline, report_of
 from ._estimator import keywords, like_collection, training
 from ._plot import following
+from ._progress import Progress
 from ._run import Run
 from ._search import Space
 from ._trainer import Trainer
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 @keywords
@@ -36,7 +40,9 @@ class Forecaster(Offline):
     def fit(self, X: Data, y: None = None) -> Self:
         """Trains on a series, or on a collection of separate ones. NaN is a missing value. `y` is not used."""
         every = training(X, "X", self.channels_first)
-        return self._adopt(_native.fit(self._recipe(), None, values_of(every), self._threads), *[every[0].names] * 2)
+        with Progress(self.verbose):
+            model = _native.fit(self._recipe(), None, values_of(every), self._threads)
+        return self._adopt_pair(model, every[0], every[0])
 
     def tune(
         self,
@@ -48,6 +54,8 @@ class Forecaster(Offline):
         validation: float | None = None,
         folds: int | None = None,
         window: int | None = None,
+        checkpoint: Path | None = None,
+        executor: "Executor | None" = None,
     ) -> Self:
         """Searches for the best settings in closed loop, and fits them on all of `X`. `search_` says what it found.
 
@@ -63,11 +71,17 @@ class Forecaster(Offline):
             `segments`. A list of names: `topology`, `activation` and `pooling`.
         validation, folds, window
             The share that is held out, the parts that it is cut into, and how many of the latest steps are used.
+        checkpoint : path
+            A file that the search is saved to after each batch, and goes on from if it exists.
+        executor : concurrent.futures.Executor
+            Where the candidates are evaluated. The result is the same as without one.
         """
         every = training(X, "X", self.channels_first)
         settings = {"budget": budget, "horizon": horizon, "validation": validation, "folds": folds, "window": window}
-        model, search = self._search((None, values_of(every), None), space=space, **settings)
-        self._adopt(model, *[every[0].names] * 2)
+        model, search = self._search(
+            (None, values_of(every), None), executor, space=space, checkpoint=checkpoint, **settings
+        )
+        self._adopt_pair(model, every[0], every[0])
         self.search_ = search
         return self
 
@@ -79,14 +93,18 @@ class Forecaster(Offline):
         """The `horizon` steps after `history`, or after each series of a collection.
 
         An array gives a `Forecast`, and a frame gives a frame with the dates that follow. A forecast that leaves the
-        range of the data raises `DivergedError`.
+        range of the data raises `DivergedError`. A history on another scale than the training data is refused; to
+        start from one on purpose, use `start(history).forecast(horizon)`.
         """
         horizon = count(horizon, "horizon")
         if not is_collection(history):
             past, run = self._series(history, "history"), _native.Run(self._model, False)
+            self._model.check_scale(past.values)
             run.observe(None, past.values)
             return following(past, run.forecast(horizon))
         every = self._collection(history, "history", self.channels_first)
+        for past in every:
+            self._model.check_scale(past.values)
         futures = _all_valid(_native.forecast_many(self._model, values_of(every), horizon, self._threads), "history")
         return like_collection(history, self._laid_out(list(map(following, every, futures))))
 
@@ -102,6 +120,11 @@ class Forecaster(Offline):
         """A run that has observed `history`, to go on step by step."""
         run = Run(self, _native.Run(self._model, False))
         return run if history is None else run.observe(history)
+
+    @property
+    def report_(self) -> FitReport | None:
+        """What the fit chose, and how that did on held-out steps. `None` if it chose nothing."""
+        return report_of(self._model)
 
     @property
     def warm_up_(self) -> int:

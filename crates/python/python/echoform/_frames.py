@@ -11,6 +11,15 @@ _UNEVEN = (
     "the dates are not evenly spaced, so the forecast has none; give each missing date a row of NaN, "
     "as pandas' asfreq and polars' upsample do, or pass the bare values"
 )
+_NO_DATES = np.empty(0, "datetime64[s]")
+_DAY, _MONTH = 86_400, 2_629_746
+
+
+def same_step(first: str, second: str) -> bool:
+    """Whether two steps, as a model file writes them, agree as well as months do. A step with no unit always does."""
+    units, steps = {"s": 1, "month": _MONTH, "months": _MONTH}, [step.partition(" ") for step in (first, second)]
+    seconds = [float(size) * units[unit] for size, _, unit in steps if unit in units]
+    return max(seconds) <= 1.1 * min(seconds)
 
 
 class Frame(ABC):
@@ -38,6 +47,26 @@ class Frame(ABC):
             raise TypeError(f"the columns {others} of {what} do not hold numbers; drop or convert them")
         return self.values()
 
+    def is_in_order(self) -> bool:
+        """Whether the dates rise, if there are any."""
+        dates = self.dates()
+        return bool(np.all(dates[1:] > dates[:-1]))
+
+    def step(self) -> str | None:
+        """The usual time between rows, if they have dates."""
+        gaps = np.diff(self.dates()) / np.timedelta64(1, "s")
+        if not len(gaps):
+            return None
+        usual = np.sort(gaps)[(len(gaps) - 1) // 2]
+        if usual < 28 * _DAY or np.all(gaps == usual):
+            return f"{usual:.7g} s"
+        months = round(usual / _MONTH)
+        return "1 month" if months == 1 else f"{months} months"
+
+    @abstractmethod
+    def dates(self) -> Any:
+        """The times as NumPy's, or an empty array of those."""
+
     @abstractmethod
     def holds_dates(self, name: Any) -> bool: ...
 
@@ -46,10 +75,6 @@ class Frame(ABC):
 
     @abstractmethod
     def values(self) -> Any: ...
-
-    @abstractmethod
-    def is_in_order(self) -> bool:
-        """Whether the dates rise, if there are any."""
 
     @abstractmethod
     def like(self, values: Any, names: Sequence[Any], flat: bool, later: bool) -> Any:
@@ -72,10 +97,12 @@ class _Pandas(Frame):
     def times(self) -> Any:
         return self.data.index if self.time is None else sys.modules["pandas"].Index(self.data[self.time])
 
-    def is_in_order(self) -> bool:
+    def dates(self) -> Any:
         pandas, times = sys.modules["pandas"], self.times()
-        dated = isinstance(times, pandas.DatetimeIndex | pandas.PeriodIndex)
-        return not dated or bool(times.is_monotonic_increasing and times.is_unique)
+        times = times.to_timestamp() if isinstance(times, pandas.PeriodIndex) else times
+        if not isinstance(times, pandas.DatetimeIndex):
+            return _NO_DATES
+        return (times.tz_convert(None) if times.tz else times).to_numpy()
 
     def later_times(self, steps: int) -> Any:
         pandas, times = sys.modules["pandas"], self.times()
@@ -124,9 +151,8 @@ class _Polars(Frame):
     def values(self) -> Any:
         return self.data[self.names].cast(sys.modules["polars"].Float64).to_numpy(order="c")
 
-    def is_in_order(self) -> bool:
-        times = None if self.time is None else self.data[self.time]
-        return times is None or bool(times.is_sorted() and times.n_unique() == len(times))
+    def dates(self) -> Any:
+        return _NO_DATES if self.time is None else self.data[self.time].to_numpy()
 
     def later_times(self, steps: int) -> Any:
         polars, times = sys.modules["polars"], self.data[self.time]

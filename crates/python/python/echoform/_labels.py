@@ -8,8 +8,9 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from . import _native
-from ._data import Data, Series, collection, is_collection, series
-from ._estimator import Saved, require_target, training
+from ._cases import OfCases
+from ._data import Data
+from ._estimator import require_target
 
 Labels: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
@@ -43,7 +44,7 @@ def encode(labels: Labels) -> tuple[Labels, list[int]]:
         return np.fromiter(positions, dtype=object), [positions[label] for label in values]
 
 
-class Classifying(Saved):
+class Classifying(OfCases):
     classes_: Labels
 
     def predict(self, X: Data) -> Labels:
@@ -69,44 +70,15 @@ class Classifying(Saved):
         numbered = all(name.lstrip("-").isdecimal() and str(int(name)) == name for name in outputs)
         labels = [int(name) for name in outputs] if numbered else outputs
         self.classes_ = np.array(labels) if labels else np.arange(self._facts.get("outputs", 2))
-        self._length: int | None = None
         return self
 
     def _adopt_classes(self, model: _native.Model, inputs: Sequence[str], classes: Labels, X: Data = None) -> Self:
         self._adopt(model, inputs, [str(label) for label in classes]).classes_ = classes
-        if X is not None and not is_collection(X):
-            self.n_features_in_ = self._length = series(X, "X", ordered=False).values.shape[1]
+        self._keep_width(X)
         return self
-
-    def _fitted_cases(self, X: Data, channels_first: bool) -> list[Series]:
-        """The cases to label. One 2-D array after another of a different width is most often a mistake."""
-        if is_collection(X):
-            return self._collection(X, "X", channels_first)
-        self._require_fit()
-        every = cases(X, channels_first)
-        if self._length not in (None, steps := len(every[0].values)):
-            raise ValueError(
-                f"X has {steps} features, but {type(self).__name__} is expecting {self._length} features as input. "
-                "An array of shape (cases, steps) must be as wide as in the fit; a list of series may have any lengths"
-            )
-        return [self._checked(one, "each row of X") for one in every]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.estimator_type, tags.classifier_tags = "classifier", sys.modules["sklearn.utils"].ClassifierTags()
         tags.target_tags.required = tags.input_tags.three_d_array = True
         return tags
-
-
-def table(X: Data, names: Sequence[str] = ()) -> Series:
-    """An array with a row for each case."""
-    rows = series(X, "X", names, ordered=False)
-    if rows.flat:
-        raise ValueError("X has one axis, but must hold several cases. Reshape your data, or put one case in a list")
-    training(rows.values, "X")
-    return rows
-
-
-def cases(X: Data, channels_first: bool) -> list[Series]:
-    """A collection, where an array of shape (cases, steps) is one too."""
-    return collection(X if is_collection(X) else table(X).values, "X", (), channels_first)

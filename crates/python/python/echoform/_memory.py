@@ -12,6 +12,7 @@ from ._data import Array, Data, count, floats, matrix, seed_of, series
 from ._estimator import Saved, keywords
 from ._layers import Reservoir
 from ._plot import Axes, axes
+from ._progress import Progress
 
 
 class Recall(NamedTuple):
@@ -88,6 +89,7 @@ class _Memory(Saved):
     recurrent_penalty: float | None = None
     readout_penalty: float | None = None
     tolerance: float | None = None
+    verbose: bool | None = None
 
     def _loading(self, *others: str) -> dict[str, Any]:
         names = ("nodes", "aperture", "washout", "recurrent_penalty", "readout_penalty", "tolerance", *others)
@@ -164,7 +166,8 @@ class PatternMemory(_Memory):
             raise ValueError("give nodes or reservoir, not both")
         layer = None if self.reservoir is None else self.reservoir._layer()
         loading = self._loading("rescale", "recall_steps")
-        return self._adopt(_native.Memory.load(self.published, loading, layer, _named(patterns), self._threads))
+        with Progress(self.verbose):
+            return self._adopt(_native.Memory.load(self.published, loading, layer, _named(patterns), self._threads))
 
     @property
     def conceptors_(self) -> dict[str, Conceptor]:
@@ -282,7 +285,8 @@ class FeatureMemory(_Memory):
     def fit(self, patterns: Mapping[str, Data], y: None = None) -> Self:
         """Loads a dict of named series."""
         loading = self._loading("features", "spectral_radius", "input_scale", "bias_scale")
-        return self._adopt(_native.Memory.load_features(loading, _named(patterns), self._threads))
+        with Progress(self.verbose):
+            return self._adopt(_native.Memory.load_features(loading, _named(patterns), self._threads))
 
     def morph(self, weights: Mapping[str, float]) -> Array:
         """The weighted sum of the named conceptors, with one value for each feature."""

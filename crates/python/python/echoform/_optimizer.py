@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 from . import _native
 from ._data import Path, Seed, count, seed_of
 from ._plot import Axes
-from ._search import Progress, Search, Space, dimensions
+from ._progress import Progress
+from ._search import Search, Space, dimensions
 from .errors import NotLearntError
 
 if TYPE_CHECKING:

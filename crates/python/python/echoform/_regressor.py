@@ -1,17 +1,21 @@
 """From one series to another."""
 
 import sys
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from . import _native, metrics
-from ._data import Data, Series, is_collection, series, values_of
-from ._echo_state import KEYWORDS, OFFLINE_KEYWORDS, Offline
+from ._data import Array, Data, Path, Series, is_collection, series, values_of
+from ._echo_state import KEYWORDS, OFFLINE_KEYWORDS, FitReport, Offline, report_of
 from ._estimator import Estimator, keywords, like_collection, require_target, training
+from ._progress import Progress
 from ._run import Run
 from ._search import Space
 from ._trainer import Trainer
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 class Regressing(Estimator):
@@ -43,10 +47,6 @@ class Regressing(Estimator):
                 raise ValueError(f"X{at} has {len(given.values)} steps, but y{at} has {len(wanted.values)}")
         return inputs, targets
 
-    def _adopt_pair(self, model: _native.Model, inputs: Series, targets: Series) -> Self:
-        self._adopt(model, inputs.names, targets.names)._flat = targets.flat
-        return self
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.estimator_type, tags.regressor_tags = "regressor", sys.modules["sklearn.utils"].RegressorTags()
@@ -76,7 +76,8 @@ class Regressor(Offline, Regressing):
     def fit(self, X: Data, y: Data) -> Self:
         """Trains on two series of the same length, or on two collections. NaN is a missing value."""
         inputs, targets = self._pairs(X, y, self.channels_first)
-        model = _native.fit(self._recipe(), values_of(inputs), values_of(targets), self._threads)
+        with Progress(self.verbose):
+            model = _native.fit(self._recipe(), values_of(inputs), values_of(targets), self._threads)
         return self._adopt_pair(model, inputs[0], targets[0])
 
     def tune(
@@ -90,11 +91,15 @@ class Regressor(Offline, Regressing):
         validation: float | None = None,
         folds: int | None = None,
         window: int | None = None,
+        checkpoint: Path | None = None,
+        executor: "Executor | None" = None,
     ) -> Self:
         """Searches for the best settings, and fits them on all the data. The keywords are those of `Forecaster.tune`."""
         inputs, targets = self._pairs(X, y, self.channels_first)
         settings = {"budget": budget, "horizon": horizon, "validation": validation, "folds": folds, "window": window}
-        model, search = self._search((values_of(inputs), values_of(targets), None), space=space, **settings)
+        model, search = self._search(
+            (values_of(inputs), values_of(targets), None), executor, space=space, checkpoint=checkpoint, **settings
+        )
         self._adopt_pair(model, inputs[0], targets[0])
         self.search_ = search
         return self
@@ -117,6 +122,10 @@ class Regressor(Offline, Regressing):
         outputs = _native.predict_many(self._model, values_of(every), self._threads)
         return like_collection(X, self._laid_out(list(map(self._outputs, every, outputs))))
 
+    def half_widths(self, level: float = 0.9) -> Array:
+        """For each output, the half-width of an interval around it that held this share of the held-out targets."""
+        return np.array(self._model.half_widths(level))
+
     def start(self, X: Data = None, y: Data = None) -> Run:
         """A run that has taken in the past inputs `X`, and with feedback the past targets `y`."""
         run = Run(self, _native.Run(self._model, False))
@@ -125,6 +134,11 @@ class Regressor(Offline, Regressing):
         elif X is not None:
             run.run(X)
         return run
+
+    @property
+    def report_(self) -> FitReport | None:
+        """What the fit chose, and how that did on held-out steps. `None` if it chose nothing."""
+        return report_of(self._model)
 
     @property
     def warm_up_(self) -> int:

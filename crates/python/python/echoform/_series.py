@@ -7,7 +7,7 @@ from . import _native, _symmetry
 from ._data import Array, Data, count, seed_of, series
 from ._estimator import Saved, keywords
 from ._plot import Axes, following, plot_forecast, recent
-from ._search import Progress
+from ._progress import Progress
 
 
 class Outlier(NamedTuple):
@@ -74,7 +74,7 @@ class SeriesForecaster(Saved):
         settings |= {"symmetry": _symmetry.setting(self.symmetry), "seed": seed_of(self.random_state)}
         with Progress(self.verbose) as progress:
             model = _native.fit_series(settings, given.values, progress, self._threads)
-        return self._adopt(model, given.names, given.names)
+        return self._adopt_pair(model, given, given)
 
     def forecast(self, history: Data, horizon: int | None = None) -> Data:
         """The steps after `history`, by default as many as the model was chosen for."""

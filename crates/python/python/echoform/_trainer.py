@@ -20,7 +20,7 @@ Fitted = TypeVar("Fitted", bound=Offline)
 class _Plan:
     """What a worker needs to know. A forecaster's inputs are its targets."""
 
-    native: str
+    native: bytes
     inputs: list[str]
     targets: list[str]
     threads: int
@@ -39,7 +39,8 @@ def _fit_shard(plan: _Plan, X: Data, y: Data = None) -> bytes:
 class Trainer(Generic[Fitted]):
     """A fit in one pass, made by an estimator's `trainer`. Its memory does not grow with the data.
 
-    It sees each step once, so it chooses no setting but the penalty. The result does not depend on the chunks.
+    It sees each step once, so it chooses no setting but the penalty. A fitted estimator's trainer has the settings
+    that its fit chose. The result does not depend on the chunks.
     """
 
     fit_shard: Callable[..., bytes]
@@ -50,9 +51,14 @@ class Trainer(Generic[Fitted]):
         inputs = training(X, "X", estimator.channels_first)
         targets = inputs if y is None else training(y, "y", estimator.channels_first)
         samples = [np.concatenate(values_of(every)) for every in (inputs, targets)]
-        plan = _native.Trainer.plan(estimator._recipe(), None if y is None else samples[0], samples[1])
+        recipe = (
+            _native.Recipe.of(estimator._model, estimator.penalty)
+            if estimator.__sklearn_is_fitted__()
+            else estimator._recipe()
+        )
+        plan = _native.Trainer.plan(recipe, None if y is None else samples[0], samples[1])
         self._plan = _Plan(plan, inputs[0].names, targets[0].names, estimator._threads)
-        self._estimator, self._flat = copy.copy(estimator), targets[0].flat
+        self._estimator, self._samples = copy.copy(estimator), (inputs[0], targets[0])
         self._trainer = _native.Trainer(plan, self._plan.threads)
         self.fit_shard = functools.partial(_fit_shard, self._plan)
 
@@ -78,6 +84,4 @@ class Trainer(Generic[Fitted]):
 
     def finish(self) -> Fitted:
         """A new estimator, fitted on all that was added so far."""
-        fitted = copy.copy(self._estimator)._adopt(self._trainer.finish(), self._plan.inputs, self._plan.targets)
-        fitted._flat = self._flat
-        return fitted
+        return copy.copy(self._estimator)._adopt_pair(self._trainer.finish(), *self._samples)

@@ -17,7 +17,7 @@ class DivergedError(ValueError):
 
 
 class NotLearntError(ValueError):
-    """A memory cannot hold a pattern, or every trial of a search failed."""
+    """A series cannot be forecast, a memory cannot hold a pattern, or every trial of a search failed."""
 
 
 class NumericalError(ValueError):
