@@ -1,5 +1,7 @@
 //! Training a bank's models.
 
+use std::collections::HashSet;
+
 use echoform_linalg::Signal;
 use echoform_readout::{Readout, class_targets};
 use nalgebra::{DMatrix, DVector};
@@ -72,7 +74,7 @@ impl Bank {
             esn,
             readout,
             bank: Some(drawn),
-            sharpness: Some(sharpness(&held_out, &truth)),
+            sharpness: has_repeats(labels).then(|| sharpness(&held_out, &truth)),
         })
     }
 
@@ -126,6 +128,7 @@ impl Bank {
         let per_case = places.iter().map(DMatrix::ncols).fold(1, usize::max);
         let (mut order, surveyed) = survey_first(strata, SURVEYED.div_ceil(per_case), self.seed);
 
+        let chooses = has_repeats(strata);
         let (mut readouts, mut held_out) = (Vec::new(), DMatrix::zeros(outputs, surveyed));
         for (sector, places) in sectors.all.iter().zip(&places) {
             let samples = |range: std::ops::Range<usize>| {
@@ -142,7 +145,7 @@ impl Bank {
             let groups = std::array::from_fn(|group| edges[group]..edges[group + 1]);
             let (cases, per_case, intercept) = (order.len(), places.ncols(), sector.is_even());
             let (readout, outputs) =
-                Problem { samples, cases, per_case, surveyed, groups, intercept }.solve()?;
+                Problem { samples, cases, per_case, surveyed, groups, intercept, chooses }.solve()?;
             for (case, outputs) in outputs.as_slice().chunks_exact(places.len()).enumerate() {
                 places
                     .iter()
@@ -155,4 +158,9 @@ impl Bank {
         order.truncate(surveyed);
         Ok(Fitted { spec, esn, drawn, readout, surveyed: order, held_out })
     }
+}
+
+/// Whether some label occurs twice. A class's only case cannot be recognised once it is held out.
+fn has_repeats(labels: &[usize]) -> bool {
+    HashSet::<&usize>::from_iter(labels).len() < labels.len()
 }

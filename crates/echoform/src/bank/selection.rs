@@ -36,6 +36,8 @@ pub(super) struct Problem<F> {
     /// The rows of each group.
     pub groups: [Range<usize>; 4],
     pub intercept: bool,
+    /// Whether held-out errors mean anything. If not, the usual shares and penalty stand.
+    pub chooses: bool,
 }
 
 /// The map `x ↦ (x − mean)·factor` of each feature. The intercept is the weight of one more, which is `constant`.
@@ -105,6 +107,9 @@ impl<F: Fn(Range<usize>) -> Result<[DMatrix<f64>; 2]>> Problem<F> {
         };
         // The penalty comes first, or shares would be chosen for the penalty that they amount to.
         let usual = equations(SHARES[0]);
+        if !self.chooses {
+            return Ok((SHARES[0], usual.solve(None)?));
+        }
         let mut best = (SHARES[0], usual.descend(usual.solve(None)?)?);
         for shares in SHARES[1..].iter().copied().filter(is_possible) {
             let solution = equations(shares).solve(Some(best.1.penalty))?;

@@ -150,3 +150,11 @@ fn degenerate_sets_fit_and_bad_ones_are_refused() {
         assert!(outcome.expect(cause).to_string().contains(cause), "{cause}");
     }
 }
+
+#[test]
+fn one_case_a_class_gives_probabilities_that_are_not_flat() {
+    let labels = in_turn(3, 3);
+    let model = small().fit_classifier(&waves(&labels, 1, 0.1, 1), &labels).unwrap();
+    let chances = model.probabilities(&waves(&labels, 1, 0.1, 2)).unwrap();
+    assert!(chances.diagonal().min() > 0.5, "{chances}");
+}
