@@ -12,12 +12,12 @@ from pathlib import Path
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"):
     os.environ[variable] = "1"
 
-import numpy as np  # noqa: E402
-from aeon.classification.convolution_based import (  # noqa: E402
+import numpy as np
+from aeon.classification.convolution_based import (
     MiniRocketClassifier,
     MultiRocketHydraClassifier,
 )
-from aeon.datasets import load_from_ts_file, load_from_tsv_file  # noqa: E402
+from aeon.datasets import load_from_ts_file, load_from_tsv_file
 
 METHODS = {"MiniRocket": MiniRocketClassifier, "MultiRocket-Hydra": MultiRocketHydraClassifier}
 QUICK = 10.0
