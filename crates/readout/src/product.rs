@@ -6,9 +6,7 @@ use echoform_linalg::simd::{Line, Simd, Vector, WithSimd, flatten, line_fits_reg
 use echoform_linalg::{Packed, Real};
 use nalgebra::DMatrixView;
 
-use crate::Readout;
-
-/// The most terms that [`Readout::summed_by_size`] takes.
+/// The most terms that [`Readout::summed_by_size`](crate::Readout::summed_by_size) takes.
 pub const MAX_TERMS: usize = 256;
 
 /// The weights of consecutive features.
@@ -35,7 +33,8 @@ fn balanced_sum(terms: &mut [f64]) -> f64 {
 }
 
 pub(crate) struct Apply<'a, 'b, T> {
-    pub readout: &'a Readout,
+    pub rows: &'a [Vec<Term>],
+    pub intercepts: &'a [f64],
     pub features: DMatrixView<'b, T>,
     pub outputs: &'a mut [T],
 }
@@ -45,13 +44,11 @@ impl<T: Real> WithSimd for Apply<'_, '_, T> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { readout, features, outputs } = self;
-        for (step, outputs) in outputs.chunks_exact_mut(readout.outputs().max(1)).enumerate() {
-            let column = (readout.features() > 0).then(|| features.column(step));
+        let Self { rows, intercepts, features, outputs } = self;
+        for (step, outputs) in outputs.chunks_exact_mut(rows.len().max(1)).enumerate() {
+            let column = (features.nrows() > 0).then(|| features.column(step));
             let sample = column.as_ref().map_or(&[][..], |column| column.as_slice());
-            for ((output, row), intercept) in
-                outputs.iter_mut().zip(&readout.rows).zip(readout.intercept().as_slice())
-            {
+            for ((output, row), intercept) in outputs.iter_mut().zip(rows).zip(intercepts) {
                 let mut sum = 0.0;
                 // Two terms have only one sum.
                 if row.len() <= 2 {
@@ -95,7 +92,9 @@ fn term_value<T: Real, S: Simd>(simd: S, term: &Term, sample: &[T]) -> f64 {
 }
 
 pub(crate) struct ApplyLanes<'a> {
-    pub readout: &'a Readout,
+    pub rows: &'a [Vec<Term>],
+    pub wide: Option<&'a Packed>,
+    pub intercepts: &'a [f64],
     pub features: &'a [Line<f64>],
     pub outputs: &'a mut [Line<f64>],
 }
@@ -105,16 +104,15 @@ impl WithSimd for ApplyLanes<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { readout, features, outputs } = self;
-        if let Some(weights) = &readout.wide {
-            let intercepts = readout.intercept().as_slice();
+        let Self { rows, wide, intercepts, features, outputs } = self;
+        if let Some(weights) = wide {
             return if line_fits_register::<S>() {
                 wide_lanes::<S, 8>(simd, weights, intercepts, features, outputs)
             } else {
                 wide_lanes::<S, 4>(simd, weights, intercepts, features, outputs)
             };
         }
-        for ((output, row), &intercept) in outputs.iter_mut().zip(&readout.rows).zip(readout.intercept()) {
+        for ((output, row), &intercept) in outputs.iter_mut().zip(rows).zip(intercepts) {
             let mut sum = Vector::splat(simd, 0.0);
             if row.len() <= 2 {
                 for term in row {

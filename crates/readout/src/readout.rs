@@ -162,7 +162,13 @@ impl Readout {
     pub fn apply_lanes(&self, features: &[Line<f64>], outputs: &mut [Line<f64>]) -> Result<()> {
         check_size("the number of features", self.features, features.len())?;
         check_size("the number of outputs", self.outputs(), outputs.len())?;
-        Arch::new().dispatch(ApplyLanes { readout: self, features, outputs });
+        Arch::new().dispatch(ApplyLanes {
+            rows: &self.rows,
+            wide: self.wide.as_ref(),
+            intercepts: self.intercept.as_slice(),
+            features,
+            outputs,
+        });
         Ok(())
     }
 
@@ -186,7 +192,12 @@ impl Readout {
                         .for_each(|(output, constant)| *output += constant);
                 }
             }
-            _ => Arch::new().dispatch(Apply { readout: self, features, outputs }),
+            _ => Arch::new().dispatch(Apply {
+                rows: &self.rows,
+                intercepts: self.intercept.as_slice(),
+                features,
+                outputs,
+            }),
         }
         // A non-finite feature spoils every output, so the few outputs are the cheaper place to look.
         let Some(at) = outputs.iter().position(|output| !output.is_finite()) else { return Ok(()) };

@@ -31,6 +31,7 @@ pub(crate) mod feedback_loop;
 mod file;
 mod fit;
 pub(crate) mod forecaster;
+pub(crate) mod gaps;
 mod learner;
 mod one_pass;
 mod online;

@@ -7,13 +7,14 @@ use echoform_readout::{Penalty, Ridge, RidgeTrainer};
 use echoform_reservoir::{Distribution, random};
 
 use super::feedback_loop::FeedbackLoop;
+use super::gaps::usable_steps;
 use super::regressor::Regressor;
 use super::spec::EsnSpec;
 use super::tied::Tied;
 use super::training_data::checked_pair;
 use super::warm_up::WarmUp;
 use crate::error::{Error, Result, check_finite, check_length};
-use crate::input::{Series, has_gaps, series_of};
+use crate::input::{Series, series_of};
 use crate::pipeline::block::Placed;
 use crate::pipeline::scaling::{Scale, Scaling, Survey};
 use crate::pipeline::state::EsnState;
@@ -284,27 +285,4 @@ impl Trainer {
 /// An output counts as seen wherever the symmetry can take it.
 fn images(actions: &[Action], output: usize) -> impl Iterator<Item = (usize, bool)> {
     actions.iter().map(move |action| action.sources()[output]).chain([(output, false)])
-}
-
-/// The steps to train on, or `None` for all: those whose target is known, and whose features hold no filled value.
-///
-/// A filled value lingers in the reservoirs, so a new washout follows it, unless that would cost over half the steps.
-fn usable_steps(
-    [inputs, targets]: [Series; 2],
-    feedback: bool,
-    washout: usize,
-    since_gap: &mut usize,
-) -> Option<Vec<bool>> {
-    if *since_gap > washout && !has_gaps(inputs) && !has_gaps(targets) {
-        return None;
-    }
-    let ages = Vec::from_iter((0..targets.ncols()).map(|step| {
-        let missing = [inputs, targets].map(|series| has_gaps(series.columns(step, 1)));
-        let age = if missing[0] { 0 } else { *since_gap };
-        *since_gap = if missing[1] && feedback { 0 } else { age.saturating_add(1) };
-        if missing[1] { 0 } else { age }
-    }));
-    let older = |least: usize| ages.iter().filter(|&&age| age >= least).count();
-    let least = if 2 * older(washout) >= older(1) { washout.max(1) } else { 1 };
-    Some(ages.iter().map(|&age| age >= least).collect())
 }

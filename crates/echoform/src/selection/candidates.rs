@@ -47,7 +47,7 @@ impl<'a> Candidates<'a> {
         Self { spec, channels: validation.channels(), steps, time_scale: validation.time_scale, allowance: 1 }
     }
 
-    /// Ridge regression on lags, with and without feedback where that is open.
+    /// Ridge regression on the present input; then on lags, with and without feedback where that is open.
     pub fn linear(&self) -> Vec<Choice> {
         let choice = |feedback| Choice { feedback, ..self.polynomial(self.lags(feedback, LAGS + 1), 1) };
         let longer = self.lags(false, (4.0 * self.time_scale) as usize).min(5 * LAGS);
@@ -59,6 +59,7 @@ impl<'a> Candidates<'a> {
                 .filter(|_| longer > 2 * LAGS)
                 .map(|one| Choice { taps: longer, ..one }),
         );
+        choices.insert(0, self.polynomial(1, 1));
         choices
     }
 
@@ -95,14 +96,15 @@ impl<'a> Candidates<'a> {
                 ..choice
             };
             let taps = if self.highest_degree(4, feedback) >= 3 { 4 } else { 2 };
+            // The simplest come first, since a later one must be clearly better.
+            starts.extend(
+                [Choice { feedback, ..memoryless }, with_lags(lasting)].into_iter().filter(|_| !feedback),
+            );
             starts.extend([with_lags(reservoir(0.4, 1.0, 0.25)), with_lags(embedding)]);
             starts.push(Choice {
                 feedback,
                 ..self.polynomial(taps, self.highest_degree(taps, feedback).min(3))
             });
-            starts.extend(
-                [Choice { feedback, ..memoryless }, with_lags(lasting)].into_iter().filter(|_| !feedback),
-            );
         }
         starts
     }

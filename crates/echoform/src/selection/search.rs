@@ -17,12 +17,12 @@ use crate::validation::series::{Bar, HoldOut, Judgement, Validation};
 pub(crate) const WINDOW: usize = 10_000;
 /// A shorter series cannot tell candidates apart, and is fitted by the recipe as it stands.
 const FEWEST_STEPS: usize = 40;
-/// Below this many steps, one fold is too small a sample of a regressor's inputs.
+/// Below this many steps, half of them is too little to train a regressor on for the whole of the other half.
 const AMPLE: usize = 3000;
 /// A candidate must be this much better than a simpler, earlier one, or its lead may be luck.
 pub(crate) const LEAD: f64 = 0.97;
 /// No further move is begun after this many.
-const CANDIDATES: usize = 14;
+const CANDIDATES: usize = 15;
 /// Candidates that share rayon's threads. It is fixed, so that the result does not depend on their number.
 const BATCH: usize = 2;
 
@@ -43,8 +43,11 @@ pub(crate) fn validation_for(spec: &EsnSpec, pairs: &[[Series; 2]]) -> Result<Op
     if !spec.choose || usable < FEWEST_STEPS {
         return Ok(None);
     }
-    let scarce = pairs[0][0].nrows() > 0 && lengths().sum::<usize>() < AMPLE;
-    let (share, folds) = if scarce { (0.5, 2) } else { (0.25, 1) };
+    // A regressor's error often comes from rare inputs, of which a quarter of the steps is too small a sample.
+    let (share, folds) = match pairs[0][0].nrows() {
+        0 => (0.25, 1),
+        _ => (0.5, if lengths().sum::<usize>() < AMPLE { 2 } else { 1 }),
+    };
     let mut validation =
         HoldOut { horizon: None, share: Some(share), folds, window: WINDOW }.validation(pairs)?;
     validation.untaught = spec.leaves_open(Setting::Feedback);

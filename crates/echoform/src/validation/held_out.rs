@@ -8,12 +8,15 @@ use nalgebra::DMatrix;
 use super::origins::rolling_origins;
 use crate::error::Result;
 use crate::esn::feedback_loop::FeedbackLoop;
+use crate::esn::gaps::usable_steps;
 use crate::input::{Series, filled, zeros};
 use crate::pipeline::jobs::{Job, run_jobs, saturate};
 use crate::stats::mean;
 
 /// The steps before a stretch that bring the reservoirs into step with the data.
 const LEAD_IN: usize = 500;
+/// The most steps after a missing input that are not scored.
+const SPOILT: usize = 50;
 /// Closed loops start from this many points.
 pub(crate) const STARTS: usize = 16;
 /// The scaled error of a loop that has diverged: well above that of a forecast that is merely lost.
@@ -62,8 +65,12 @@ impl<'a> HeldOutSteps<'a> {
     ) -> Result<Self> {
         let Running { horizon, untaught } = running;
         let closed = network.feedback && (horizon > 1 || untaught.is_some());
-        let total = stretches.iter().map(|stretch| stretch.origins.len()).sum();
-        let mut picked = rolling_origins(0..total, STARTS, 1).concat().into_iter().peekable();
+        let total: usize = stretches.iter().map(|stretch| stretch.origins.len()).sum();
+        // Runs from rest tile the steps, so that they meet every rare event that an open loop does.
+        let tiling = || (0..STARTS).map(|run| run * total.saturating_sub(1) / (STARTS - 1)).collect();
+        let picked =
+            if untaught.is_some() { tiling() } else { rolling_origins(0..total, STARTS, 1).concat() };
+        let mut picked = picked.into_iter().peekable();
         let (mut runs, mut passed) = (Vec::new(), 0);
         for Stretch { series, origins } in stretches {
             let part =
@@ -72,6 +79,15 @@ impl<'a> HeldOutSteps<'a> {
                 filled(series[0], network.esn.scaling().offset()),
                 filled(series[1], network.targets.offset()),
             ];
+            // What a missing input does to the outputs after it is no fault of the model's.
+            let mut truth = series[1].into_owned();
+            let unspoilt =
+                usable_steps([series[0].as_view(), known.as_view()], false, SPOILT, &mut { usize::MAX });
+            for step in
+                (0..truth.ncols()).filter(|&step| unspoilt.as_ref().is_some_and(|usable| !usable[step]))
+            {
+                truth.column_mut(step).fill(f64::NAN);
+            }
             let lead_in = untaught.unwrap_or(LEAD_IN + network.lead_in());
             let (mut state, mut seen) = (network.state(), origins.start.saturating_sub(lead_in));
             let mut teach_to = |state: &mut _, origin: usize| {
@@ -80,7 +96,7 @@ impl<'a> HeldOutSteps<'a> {
             };
             let run = |start, given, steps: Range<usize>, last_known: &dyn Fn(usize) -> usize| Run {
                 last_known: known.select_columns(&Vec::from_iter(steps.clone().map(last_known))),
-                truth: series[1].columns_range(steps).into(),
+                truth: truth.columns_range(steps).into(),
                 start,
                 given,
             };
@@ -153,6 +169,9 @@ pub(crate) fn loss(errors: &[DMatrix<f64>], spreads: &[f64], forecasts: bool) ->
         let known = scaled.clone().any(|error| !error.is_nan());
         if known { mean(scaled.map(|error| error * error)) } else { f64::NAN }
     };
+    if errors.iter().flatten().all(|error| error.is_nan()) {
+        return WORST;
+    }
     if !forecasts {
         return mean(errors.iter().flat_map(|run| (0..run.ncols()).map(|step| squared(run, step)))).sqrt();
     }

@@ -290,9 +290,9 @@ impl Validation {
         let horizon = match (spec.feedback, untaught) {
             (false, _) => 1,
             // The runs then cover each fold.
-            (true, Some(_)) => {
-                (held_out / self.folds / STARTS).max(self.horizon).min(held_out.div_ceil(self.folds))
-            }
+            (true, Some(_)) => (held_out.div_ceil(self.folds * (STARTS - 1)))
+                .max(self.horizon)
+                .min(held_out.div_ceil(self.folds)),
             (true, None) => self.horizon.min(held_out),
         };
         let (first, count) = (steps - held_out, held_out + 1 - horizon);

@@ -45,6 +45,17 @@ fn a_regressor_learns_from_the_known_steps_and_holds_a_missing_input() {
     assert!(Esn::spec(5).gaps(true).fit_regressor(&clean, &truth_missing()).is_err());
 }
 
+#[test]
+fn regular_gaps_in_an_input_spoil_neither_the_fit_nor_its_report() {
+    let clean = noise(1, 800, 2);
+    let (mut inputs, mut targets) = (clean.clone(), clean.map(f64::tanh));
+    (1..800).for_each(|step| targets[step] += 0.6 * targets[step - 1]);
+    (30..800).step_by(60).for_each(|step| inputs[step] = f64::NAN);
+    let model = Esn::spec(60).fit_regressor(Signal::with_gaps(&inputs), &targets).unwrap();
+    let error = (model.predict(&clean).unwrap() - targets).columns(100, 700).amax();
+    assert!(error < 0.02 && model.report().unwrap().loss < 0.01, "{error}: {}", model.report().unwrap());
+}
+
 fn truth_missing() -> DMatrix<f64> {
     DMatrix::from_element(1, 600, f64::NAN)
 }
