@@ -71,11 +71,9 @@ pub fn write(run: &Run, table: &Table) -> Result<()> {
         methods().map(|(method, mean)| json!({ "method": method, "accuracy": mean.0, "seconds": mean.1 }));
     run.write_summary(&json!({ "sets": count, "methods": Vec::from_iter(rows) }))?;
     let timed = methods().filter_map(|(method, &(accuracy, seconds))| Some((method, (seconds?, accuracy))));
-    let points = timed.enumerate().map(|(number, (&method, point))| {
-        let series =
-            if method.starts_with("echoform") { Series::stars([point]) } else { Series::points([point]) };
-        series.label(method).colour(palette(number))
-    });
+    let points = timed
+        .enumerate()
+        .map(|(number, (&method, point))| Series::points([point]).label(method).colour(palette(number)));
     let panel = Panel::new(
         format!("{count} sets"),
         "CPU seconds to fit and predict, geometric mean",
