@@ -18,7 +18,7 @@ const FEWEST_BACKTEST_STEPS: usize = 8;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Method {
-    /// By the weighted mean of the model's [parts](SeriesModel::parts).
+    /// By the weighted mean of the model's [parts](super::SeriesModel::parts).
     Blend,
     /// By its last value.
     LastValue,
