@@ -122,8 +122,8 @@ impl Trainer {
 
     /// Takes a checked pair, in which NaN is a gap.
     pub fn push(&mut self, [inputs, targets]: [Series; 2]) -> Result<()> {
-        self.surveys[0].push(inputs)?;
-        self.surveys[1].push(targets)?;
+        self.surveys[0].extend_ranges(inputs);
+        self.surveys[1].extend_ranges(targets);
         let mut at = 0;
         while at < targets.ncols() {
             let count = (BLOCK - self.waiting % BLOCK).min(targets.ncols() - at);
@@ -219,7 +219,7 @@ impl Trainer {
                         &[stretch],
                         Running { horizon, untaught: None },
                     )?;
-                    let spread = self.surveys[1].scaling(Scale::Standard)?;
+                    let spread = Scaling::of_all(Scale::Standard, &tail[1..])?;
                     let at = |penalty| {
                         let errors = runs.errors(&self.fitted.undo(&family.solve(penalty)?)?)?;
                         Ok(loss(&errors, spread.scale(), runs.forecasts()))

@@ -230,7 +230,8 @@ impl Survey {
         &self.ranges
     }
 
-    fn extend_ranges<T: Real>(&mut self, chunk: DMatrixView<T>) {
+    /// Takes in a chunk for its ranges alone.
+    pub fn extend_ranges<T: Real>(&mut self, chunk: DMatrixView<T>) {
         self.epsilon = T::EPSILON;
         for sample in (0..chunk.ncols()).filter(|_| !chunk.is_empty()).map(|step| chunk.column(step)) {
             for ([low, high], &value) in self.ranges.iter_mut().zip(sample.as_slice()) {

@@ -79,7 +79,7 @@ impl Trainer {
             for end in [0, 1] {
                 // A channel with no value has an empty range, which passes as a gap.
                 let seen = |range: &[f64; 2]| if range[0] <= range[1] { range[end] } else { f64::NAN };
-                survey.push(series_of(&Vec::from_iter(ranges.iter().map(seen)), ranges.len(), 1))?;
+                survey.extend_ranges(series_of(&Vec::from_iter(ranges.iter().map(seen)), ranges.len(), 1));
             }
         }
         self.state.reach.iter_mut().zip(&shard.reach).for_each(|(own, other)| *own = own.max(*other));
