@@ -21,7 +21,8 @@ impl Block for Oscillators {
     fn step(&self, state: &mut [f64], input: &[f64], features: &mut [f64]) {
         for (index, [position, velocity]) in state.as_chunks_mut().0.iter_mut().enumerate() {
             let stiffness = (index + 1) as f64 / self.count as f64;
-            *velocity += 0.05 * input[0] - stiffness * *position - 0.1 * position.powi(3) - 0.5 * *velocity;
+            // A sum of sines is linear, so a gentle push suits it: a hard one adds harmonics.
+            *velocity += 0.01 * input[0] - stiffness * *position - 0.1 * position.powi(3) - 0.5 * *velocity;
             *position += *velocity;
         }
         features.copy_from_slice(state);
