@@ -5,7 +5,7 @@
 use echoform_reservoir::WiringCache;
 use nalgebra::DMatrix;
 
-use super::spec::EsnSpec;
+use super::spec::{EsnSpec, check_divergence};
 use crate::error::{Error, Result, check_size, require};
 use crate::input::{Series, hold};
 use crate::pipeline::network::Esn;
@@ -31,12 +31,7 @@ impl FeedbackLoop {
 
     pub fn new(esn: Esn, targets: Scaling, feedback: bool, divergence: f64) -> Result<Self> {
         require(targets.channels() > 0, "the number of target channels (rows)", 0.0, "at least 1")?;
-        require(
-            divergence >= 1.0 && divergence.is_finite(),
-            "divergence",
-            divergence,
-            "finite and at least 1",
-        )?;
+        check_divergence(divergence)?;
         if feedback {
             check_size(
                 "the number of fed-back channels",

@@ -116,6 +116,10 @@ impl Esn {
     }
 }
 
+pub(super) fn check_divergence(divergence: f64) -> Result<()> {
+    require(divergence >= 1.0 && divergence.is_finite(), "divergence", divergence, "finite and at least 1")
+}
+
 /// Setters that also record that the user has set the setting.
 macro_rules! given_setters {
     (own $($field:ident: $type:ty = $setting:ident),*; layers $($of_layer:ident: $its_type:ty = $its_setting:ident),*) => {
@@ -258,13 +262,7 @@ impl EsnSpec {
     /// Checks the settings that do not depend on the data.
     pub(crate) fn validate(&self) -> Result<()> {
         require((0.0..=1e30).contains(&self.noise), "noise", self.noise, "from 0 to 1e30")?;
-        let divergence = self.divergence;
-        require(
-            divergence >= 1.0 && divergence.is_finite(),
-            "divergence",
-            divergence,
-            "finite and at least 1",
-        )?;
+        check_divergence(self.divergence)?;
         let overshoot = self.overshoot.unwrap_or(0.0);
         require((0.0..=1e30).contains(&overshoot), "overshoot", overshoot, "from 0 to 1e30")?;
         Squared::fraction(self.squared_fraction)?;
