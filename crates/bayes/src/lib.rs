@@ -27,6 +27,7 @@
 //! Trials maximise the expected improvement under a Gaussian-process posterior, which friedrich holds. The kernel
 //! blends Matérn-5/2 with a smoother one, and has one length scale per dimension. argmin fits those, the blend, the
 //! noise and a warp of the losses by the marginal likelihood.
+#![doc = include_str!("method.md")]
 
 mod atomic;
 mod dimension;

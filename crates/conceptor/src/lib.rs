@@ -30,6 +30,7 @@
 //! Matrices are `f32` or `f64`. The work is done in `f64`, and ranks are judged at the caller's precision.
 //! Conceptors, libraries and classifiers serialize with serde, and are checked when they are read. They come back
 //! exactly from any format that keeps every bit: for serde_json, turn on its `float_roundtrip` feature.
+#![doc = include_str!("precision.md")]
 
 mod aperture;
 mod basis;

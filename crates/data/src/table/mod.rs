@@ -16,6 +16,7 @@
 //! assert_eq!(table.future(2).unwrap(), ["2024 Q4", "2025 Q1"]);
 //! # Ok::<(), echoform_data::Error>(())
 //! ```
+#![doc = include_str!("forms.md")]
 
 macro_rules! setters {
     ($($field:ident: $type:ty => $value:expr),*) => {$(

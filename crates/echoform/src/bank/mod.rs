@@ -2,6 +2,7 @@
 //!
 //! A [`Bank`] is a pipeline of linear memories at many time scales, pooled by threshold crossings. It has no
 //! search: what there is to choose, it chooses by exact leave-one-out error.
+#![doc = include_str!("method.md")]
 
 mod draw;
 mod fit;

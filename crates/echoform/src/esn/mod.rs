@@ -23,6 +23,7 @@
 //! assert!((future - series.columns(500, 200)).amax() < 1e-6);
 //! # Ok::<(), echoform::Error>(())
 //! ```
+#![doc = include_str!("selection.md")]
 
 pub(crate) mod calibration;
 pub(crate) mod classifier;

@@ -6,6 +6,7 @@
 //! | Sequences of any length | [`SequenceSpec`], [`SequenceClassifier`] |
 //! | Vectors, with no reservoir | [`VectorSpec`], [`VectorClassifier`] |
 //! | Your own way from a sequence to a vector | [`Encoding`] |
+#![doc = include_str!("method.md")]
 
 mod encoder;
 mod encoding;

@@ -2,6 +2,7 @@
 //!
 //! Every model has `save` and `load`. [`NamedModel`] reads and writes a [`Model`] of any kind with the names of
 //! its columns, at a path or through any reader or writer.
+#![doc = include_str!("kinds.md")]
 
 mod atomic;
 mod checksum;

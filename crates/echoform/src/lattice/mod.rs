@@ -19,6 +19,7 @@
 //! assert!((model.forecast(longer.columns(0, 10), 50)? - longer.columns(10, 50)).amax() < 1e-6);
 //! # Ok::<(), echoform::Error>(())
 //! ```
+#![doc = include_str!("method.md")]
 
 mod closed_loop;
 mod fields;

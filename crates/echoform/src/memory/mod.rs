@@ -12,6 +12,7 @@
 //! | Judge an aperture without the pattern | [`Memory::attenuation`], [`Memory::optimal_aperture`] |
 //! | Conceptors of signals, with no loading | [`Storing`] |
 //! | A readout on conceptor-filtered states | [`Training`] |
+#![doc = include_str!("method.md")]
 
 mod adding;
 mod aperture_search;

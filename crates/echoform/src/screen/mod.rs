@@ -20,6 +20,7 @@
 //! screen::set_aside(&outliers, &mut series, 0);
 //! assert!(series[150].is_nan());
 //! ```
+#![doc = include_str!("rules.md")]
 
 mod codes;
 mod detector;

@@ -22,6 +22,7 @@
 //! assert!(outlook.lower[11] < outlook.values[11] && outlook.values[11] < outlook.upper[11]);
 //! # Ok::<(), echoform::Error>(())
 //! ```
+#![doc = include_str!("method.md")]
 
 mod anomalies;
 mod backtest;

@@ -8,6 +8,7 @@
 //! assert!(narma(&Method::untuned(Esn::spec(100)), 1)? < 0.4);
 //! # Ok::<(), echoform_tasks::Error>(())
 //! ```
+#![doc = include_str!("protocols.md")]
 
 mod baselines;
 mod dynamics;

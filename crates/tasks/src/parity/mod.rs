@@ -8,6 +8,7 @@
 //! assert_eq!(task.check_every_word(&classifier)?.errors, 0);
 //! # Ok::<(), echoform_tasks::Error>(())
 //! ```
+#![doc = include_str!("protocols.md")]
 
 mod check;
 mod protocol;

@@ -9,6 +9,7 @@
 //! assert!(errors.iter().all(|&error| error < 0.02));
 //! # Ok::<(), echoform_tasks::Error>(())
 //! ```
+#![doc = include_str!("protocols.md")]
 
 mod adaptive;
 mod attractor;
