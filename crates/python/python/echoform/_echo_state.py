@@ -32,7 +32,7 @@ _NO_SETTINGS = {
 }
 
 KEYWORDS = """
-    A keyword that is `None` is chosen by the fit, or has the default that the manual gives for Rust's `EsnSpec`.
+    A keyword that is `None` is chosen by the fit, or has the default of Rust's `EsnSpec`.
 
     Parameters
     ----------

@@ -34,7 +34,8 @@ class ConceptorClassifier(Classifying):
     rule : "positive", "negative" or "combined"
         Which evidence decides. By default it is cross-validated.
     refined, standardise, whiten : bool
-        As in the manual.
+        Whether a case joins each class's correlation before it is judged, whether features are standardised, and
+        whether they are whitened within their classes. All are on by default, but sequences are not standardised.
     published : bool
         Whether the keywords that are `None` have Jaeger's values.
     """

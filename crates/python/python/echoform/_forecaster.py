@@ -118,7 +118,7 @@ class Forecaster(Dynamical):
         budget : int
             The most candidates to try, 64 by default.
         horizon : int
-            The number of steps that you will forecast, 100 by default.
+            The number of steps that you will forecast. By default it is 8 time scales of the series, and at most 200.
         space : dict
             Domains as for an `Optimizer`, in place of the default ones. Real: `spectral_radius`, `leak`, `input_scale`,
             `bias_scale`, `squared_fraction`, `noise` and `penalty`. A `range`: `nodes`, `taps`, `stride`, `degree` and

@@ -166,8 +166,14 @@ class PatternMemory(_Memory):
         One for all patterns, or one for each name. By default each gets the one that recalls it best.
     tolerance : float
         The largest recall error, 0.1 by default. A pattern above it raises `NotLearntError`.
-    washout, recurrent_penalty, readout_penalty, rescale, recall_steps
-        As in the manual.
+    washout : int
+        The leading steps of each pattern that are left out, 500 by default.
+    recurrent_penalty, readout_penalty : float
+        The ridge penalties on the recurrent weights and on the readout, 1e-4 and 1e-2 by default.
+    rescale : bool
+        Whether each channel's range is mapped onto [-1, 1] for the reservoir, as it is by default.
+    recall_steps : int
+        The free steps on which recall is measured, 1,000 by default.
     published : bool
         Whether the keywords that are `None` have Jaeger's values, also in `add` and `autoconceptor`.
     """
