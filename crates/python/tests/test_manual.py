@@ -12,7 +12,11 @@ from echoform import PatternMemory
 PACKAGE = Path(__file__).parents[1]
 ROOT = PACKAGE.parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-PAGES = [PACKAGE / "README.md", *ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted(
+    page
+    for pattern in ("*.md", "docs/**/*.md", "crates/*/README.md", "crates/*/src/**/*.md")
+    for page in ROOT.glob(pattern)
+)
 
 
 @pytest.mark.parametrize(
@@ -23,14 +27,14 @@ PAGES = [PACKAGE / "README.md", *ROOT.glob("README.md"), *sorted(ROOT.glob("docs
 @pytest.mark.filterwarnings("ignore:FigureCanvasAgg")
 def test_the_blocks_of_a_page_run_in_order(page: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(tmp_path)
-    # The conceptor reference replays a saved memory in NumPy.
+    # The page on the kinds of model file replays a saved memory in NumPy.
     memory = PatternMemory(40).fit({"slow": np.sin(np.arange(900) / 1.5)})
     memory.save("memory.json")
     text, names = page.read_text("utf-8"), dict[str, Any]()
     for block in BLOCK.finditer(text):
         # Blank lines keep the numbers in a traceback those of the page.
         exec(compile("\n" * text.count("\n", 0, block.start(1)) + block[1], page, "exec"), names)  # noqa: S102
-    if page.name == "conceptor-reference.md":
+    if page.name == "kinds.md":
         np.testing.assert_allclose(np.ravel(names["outputs"]), memory.generate("slow", 500), atol=1e-6)
 
 
