@@ -1,4 +1,4 @@
-"""Scores `echoform forecast` and `backtest`, with no option but the horizon, on public series. See docs/forecasting.md."""
+"""Scores `echoform forecast` and `backtest`, with no option but the horizon, on public series. See docs/guides/series.md."""
 
 import argparse
 import csv

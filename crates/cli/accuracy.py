@@ -1,4 +1,4 @@
-"""Scores the `echoform` command, with no options, on public data. See docs/command-line.md."""
+"""Scores the `echoform` command, with no options, on public data. See docs/reference/command.md."""
 
 import argparse
 import json

@@ -68,7 +68,7 @@ fn archive(folder: &Path, name: &str, score: fn(f64, f64) -> f64) -> Result<Scor
 /// The flags of `accuracy`.
 #[derive(Debug, clap::Args)]
 pub struct Accuracy {
-    /// The folder of the public data sets that docs/results.md lists [default: only the generated series]
+    /// The folder of the public data sets that crates/tasks/src/benchmarks/protocols.md lists [default: only the generated series]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Only these tasks, separated by commas [default: all]

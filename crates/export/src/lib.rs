@@ -1,7 +1,7 @@
 //! Writes an echoform model as one C99 header, which also compiles as C++.
 //!
 //! The header has constant tables, allocates nothing, and includes only `math.h`. It does the library's operations in
-//! the library's order, so even a chaotic closed loop stays with it. `docs/hardware.md` is the manual.
+//! the library's order, so even a chaotic closed loop stays with it. `docs/guides/hardware.md` is the manual.
 //!
 //! ```
 //! use echoform::file::{NamedModel, Names};

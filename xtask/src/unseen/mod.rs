@@ -63,7 +63,7 @@ pub struct Unseen {
     /// Also run ReservoirPy, tuned by Optuna for ten times the CPU time of our fit
     #[arg(long)]
     peer: bool,
-    /// The folder of the plants and the published scores, which docs/unseen.md lists
+    /// The folder of the plants and the published scores, which crates/tasks/src/benchmarks/protocols.md lists
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Where trajectories are kept between runs [default: target/unseen-cache]

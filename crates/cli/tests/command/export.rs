@@ -10,11 +10,11 @@ fn plant() -> String {
     format!("wind,sun,power\n{}", String::from_iter((0..600).map(row)))
 }
 
-/// The program of docs/hardware.md gives what `predict` does.
+/// The program of docs/guides/hardware.md gives what `predict` does.
 #[test]
 fn from_a_table_to_a_running_header() {
-    let page =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/hardware.md")).unwrap();
+    let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/guides/hardware.md"))
+        .unwrap();
     let program = page.split("```c\n").nth(1).unwrap().split("```").next().unwrap();
     let desk = Desk::with(&[("plant.csv", &plant()), ("main.c", program)]);
     desk.run("fit plant.csv --target power --precision f32 --max-bytes 8k --budget 4 --out plant.json");

@@ -1,4 +1,4 @@
-//! The serialized form of a [`VectorClassifier`]. `docs/conceptor-reference.md` has the format.
+//! The serialized form of a [`VectorClassifier`]. The module `echoform::file` has the format.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 

@@ -1,4 +1,4 @@
-//! Tables as people save them. `docs/reading-files.md` lists the forms that are understood.
+//! Tables as people save them.
 //!
 //! [`Table::read`] takes a whole file. Below it, a [`Reader`] works out the layout from the start of the text. It
 //! then either hands over one row at a time, or fills a [`Table`], which holds any number of rows at flat memory.

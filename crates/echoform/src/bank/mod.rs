@@ -1,4 +1,4 @@
-//! The fast and accurate way to map whole sequences to classes or numbers. `docs/classification.md` has the method.
+//! The fast and accurate way to map whole sequences to classes or numbers.
 //!
 //! A [`Bank`] is a pipeline of linear memories at many time scales, pooled by threshold crossings. It has no
 //! search: what there is to choose, it chooses by exact leave-one-out error.

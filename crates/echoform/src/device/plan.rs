@@ -17,7 +17,7 @@ use crate::symmetry::action::Action;
 /// The rows of input that an exported model keeps for its self-test.
 pub const SELF_TEST_STEPS: usize = 4;
 
-/// A model without its readout's weights. `docs/model-files.md` explains the parts.
+/// A model without its readout's weights. `docs/reference/model-files.md` explains the parts.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Plan {

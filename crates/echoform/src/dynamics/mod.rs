@@ -1,4 +1,4 @@
-//! A forecaster as a dynamical system. `docs/dynamics.md` has the methods and their accuracy.
+//! A forecaster as a dynamical system. `docs/guides/dynamics.md` has the methods and their accuracy.
 //!
 //! | To get | Call |
 //! |---|---|

@@ -1,4 +1,4 @@
-//! A classifier's file. `docs/model-files.md` has the format.
+//! A classifier's file. `file/kinds.md` has the format.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! Saving and loading a driven forecaster. `docs/model-files.md` has the format.
+//! Saving and loading a driven forecaster. `file/kinds.md` has the format.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! Saving and loading. `docs/model-files.md` has the format.
+//! Saving and loading. `docs/reference/model-files.md` has the format.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! The files of the conceptor classifiers. `docs/conceptor-reference.md` has the format.
+//! The files of the conceptor classifiers. `file/kinds.md` has the format.
 
 use std::path::Path;
 

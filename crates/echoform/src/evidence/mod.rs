@@ -1,5 +1,5 @@
 //! Classification by conceptor evidence: classes can be added later, and input unlike any class is noticed.
-//! `docs/conceptors.md` teaches it by example.
+//! `docs/guides/conceptors.md` teaches it by example.
 //!
 //! | Need | Use |
 //! |---|---|

@@ -1,4 +1,4 @@
-//! Model files: versioned JSON that holds the weights themselves. `docs/model-files.md` has the format.
+//! Model files: versioned JSON that holds the weights themselves. `docs/reference/model-files.md` has the format.
 //!
 //! Every model has `save` and `load`. [`NamedModel`] reads and writes a [`Model`] of any kind with the names of
 //! its columns, at a path or through any reader or writer.

@@ -1,4 +1,4 @@
-//! A lattice model in a file. `docs/model-files.md` has the format.
+//! A lattice model in a file. `file/kinds.md` has the format.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -1,4 +1,4 @@
-//! The file of a memory. `docs/conceptor-reference.md` has the format.
+//! The file of a memory. `file/kinds.md` has the format.
 
 use std::collections::BTreeMap;
 

@@ -1,5 +1,5 @@
 //! Pattern memories: one reservoir that stores many signals, and regenerates each under its conceptor
-//! (Jaeger, 2014, arXiv:1403.3369). `docs/conceptors.md` teaches them by example.
+//! (Jaeger, 2014, arXiv:1403.3369). `docs/guides/conceptors.md` teaches them by example.
 //!
 //! | Need | Use |
 //! |---|---|

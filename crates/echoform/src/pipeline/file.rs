@@ -1,4 +1,4 @@
-//! A pipeline in a model file. `docs/model-files.md` has the format.
+//! A pipeline in a model file. `docs/reference/model-files.md` has the format.
 
 use std::ops::Range;
 use std::sync::Arc;

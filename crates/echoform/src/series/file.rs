@@ -1,4 +1,4 @@
-//! Saving and loading. `docs/model-files.md` has the format.
+//! Saving and loading. `file/kinds.md` has the format.
 
 use std::collections::HashMap;
 use std::sync::Arc;

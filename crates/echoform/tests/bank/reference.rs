@@ -1,4 +1,4 @@
-//! The kernels against the formulas of `docs/classification.md`, computed from a model's file.
+//! The kernels against the formulas of `src/bank/method.md`, computed from a model's file.
 
 use echoform::Classifier;
 use nalgebra::{DMatrix, DVector};

@@ -163,7 +163,7 @@ fn documented_delays([taps, stride, degree]: [usize; 3], history: &mut [f64], in
     features
 }
 
-/// One step of a pipeline, written from docs/model-files.md alone. `states` is laid out like `rest`.
+/// One step of a pipeline, written from docs/reference/model-files.md alone. `states` is laid out like `rest`.
 fn documented_features(pipeline: &Value, mut states: &mut [f64], input: &[f64]) -> Vec<f64> {
     let (offset, scale) = (numbers(&pipeline["scaling"]["offset"]), numbers(&pipeline["scaling"]["scale"]));
     let scaled: Vec<f64> = (0..input.len()).map(|at| (input[at] - offset[at]) / scale[at]).collect();
