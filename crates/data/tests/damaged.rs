@@ -1,6 +1,6 @@
 //! Damaged files are refused or give finite numbers, with NaN only for gaps that are stepped over. For a longer search, set `PROPTEST_CASES` and `PROPTEST_RNG_SEED`.
 
-use echoform_data::table::{Decimal, Fill, LongForm, Options, Reader};
+use echoform_data::table::{Decimal, Fill, LongForm, Options, Panel, PanelForm, Reader, Series};
 use echoform_data::{Error, Sequences};
 use proptest::collection::vec;
 use proptest::option;
@@ -24,11 +24,15 @@ const TABLES: &[&str] = &[
     "1 0.5 2 3 4 5 6 7 8\n2 0.5 2 3 4 5 6 7 NaN\n",
     "id,label,time,x,y\na,ann,0,1,2\na,ann,1,3,\nb,bob,0,5,6\nb,bob,1,7,8\na,ann,2,1,1\n",
     "case,class,dim_id,step,value\n1,u,0,0,1\n1,u,1,0,2\n1,u,0,1,3\n1,u,1,1,4\n2,v,0,0,5\n2,v,1,0,6\n",
+    "unique_id,ds,y,offer\nb,2,7,no\na,1,3,no\na,2,9,yes\na,3,,yes\nb,1,8,yes\nb,3,,no\na,4,,no\nb,4,,no\n",
+    "day,sold,price,feast\n2024-12-23,5,1.5,\n2024-12-24,9,1.5,Eve\n2024-12-26,4,2,\n2024-12-27,6,2,Eve\n2024-12-28,,1,\n2024-12-29,,2,New\n",
+    "site;item;month;v\nA;1;2024-02;1,5\nA;2;2024-02;2,5\nA;1;2024-01;3\nA;2;2024-01;4\nB;1;2024-04;5\nB;1;2024-01;6\nB;1;2024-02;7\n",
 ];
 const SETS: &[&str] = &[
     "@timeStamps true\n@classLabel false\n@data\n(1,5),(2,6),(4,1):(1,3),(2,?),(4,2)\n",
     "# note\n@dimensions 2\n@equalLength true\n@seriesLength 3\n@classLabel true a 1\n@data\n1,2,3:4,5,6:a\n1,?,3:4,5,6:1.0\n",
     "@univariate true\n@missing false\n@equalLength false\n@classLabel true up down\n@data\n3,2,1:down\n1,2,NaN:up\n",
+    "@timeStamps true\n@targetLabel true\n@data\n(2024-01-01 00:00,5),(2024-01-01 02:00,6),(2024-01-01 01:00,1):0.5\n(3,1),(1,2):-2\n",
 ];
 /// Split at `~`.
 const SCRAPS: &str = "\n~\r~,~;~:~\t~ ~\"~.~-~+~/~(~#~?~0~1~9~31~9999~-9999~0000~e308~e-320~1e308~-1e308~inf~NaN~\
@@ -71,6 +75,31 @@ prop_compose! {
     }
 }
 
+prop_compose! {
+    fn forms()(
+        (id, horizon, latest) in (seldom(&["1", "1,2", "2", ""]), 0..4_usize, seldom(&[0, 1, 2, usize::MAX])),
+        (column, input) in (seldom(&["2", "3", "4"]), seldom(&["3", "4", "offer=yes", "feast=*", "="])),
+    ) -> PanelForm {
+        let mut form = PanelForm::default().horizon(horizon).columns(Vec::from_iter(column.map(String::from)));
+        (form.id, form.latest, form.inputs) = (id.map(String::from), latest, input.map(|name| vec![name.into()]));
+        form
+    }
+}
+
+/// Whether all parts of each series have the sizes that the panel's names promise.
+fn is_aligned(panel: &Panel, horizon: usize) -> bool {
+    let is_sound = |Series { id, values, known, labels, lines, future, .. }: &Series| {
+        [id.len(), values.nrows(), known.nrows()]
+            == [panel.ids.len(), panel.targets.len(), panel.inputs.len()]
+            && !values.is_empty()
+            && [labels.len(), lines.len()] == [values.ncols(); 2]
+            && (values.ncols()..=values.ncols() + horizon).contains(&known.ncols())
+            && [0, horizon].contains(&future.len())
+            && !values.iter().chain(known).any(|value| value.is_infinite())
+    };
+    !panel.series.is_empty() && !panel.targets.is_empty() && panel.series.iter().all(is_sound)
+}
+
 fn is_finite<'a>(values: impl IntoIterator<Item = &'a f64>) -> bool {
     values.into_iter().all(|value| value.is_finite())
 }
@@ -107,6 +136,19 @@ proptest! {
             prop_assert!(finite, "{text:?}");
         }
         prop_assert!(LongForm::default().read(&bytes[..], &options).iter().all(is_whole), "{text:?}");
+    }
+
+    #[test]
+    fn panels(bytes in damaged(TABLES), options in options(), form in forms()) {
+        let text = String::from_utf8_lossy(&bytes);
+        let panel = form.read(&bytes[..], &options).and_then(|panel| panel.known_for(form.horizon));
+        prop_assert!(panel.iter().all(|panel| is_aligned(panel, form.horizon)), "{text:?}");
+        let mut whole = true;
+        let _ = form.stream::<_, Error>(&bytes[..], &options, Ok, |panel, _, id, row| {
+            whole &= [id.len(), row.values.len()] == [panel.ids.len(), panel.targets.len()];
+            Ok(())
+        });
+        prop_assert!(whole, "{text:?}");
     }
 
     #[test]

@@ -215,3 +215,12 @@ fn a_fault_in_a_column_counts_only_if_it_is_used() {
     assert!(read_as(&text, form.clone()).unwrap_err().to_string().starts_with("line 7, column \"price\""));
     assert!(read_as(&text, form.inputs(vec!["open".into()])).is_ok());
 }
+
+#[test]
+fn a_series_with_only_rows_to_come_is_a_failure_even_under_a_fill() {
+    let text = "unique_id,ds,y,offer\nold,1,3,no\nold,2,9,yes\nold,3,,no\nnew,3,,yes\n";
+    let panel = PanelForm::default().horizon(1).read(text.as_bytes(), &Options::default().fill(Fill::Zero));
+    let panel = panel.unwrap().known_for(1).unwrap();
+    assert_eq!((panel.series.len(), values_of(&panel, "old")), (1, &[3.0, 9.0][..]));
+    assert_eq!(panel.failures[0].0, ["new"]);
+}

@@ -37,7 +37,7 @@ pub struct PanelForm {
     pub inputs: Option<Vec<String>>,
     /// The steps to forecast. With 0, no inputs are looked for.
     pub horizon: usize,
-    /// The most steps of each series that are kept. Default: all.
+    /// The most steps of each series that are kept, and at least one. Default: all.
     pub latest: Option<usize>,
 }
 
@@ -57,7 +57,7 @@ impl PanelForm {
     fn read_from(&self, source: Box<dyn Read + '_>, options: &Options) -> Result<Panel> {
         let (mut reader, own) = self.open(source, options, false)?;
         reader.spare = self.spare(&reader, &own)?;
-        let latest = self.latest.unwrap_or(usize::MAX);
+        let latest = self.latest.unwrap_or(usize::MAX).max(1);
         let (mut tails, mut failures) = (Vec::new(), Vec::new());
         let mut keep = |id: Vec<String>, table: Result<Table>| match table
             .and_then(|table| Tail::new(id.clone(), table, own.len(), latest))
@@ -95,6 +95,12 @@ impl PanelForm {
         let columns: Vec<_> = own.iter().copied().chain(reader.spare.iter().map(|spare| spare.at)).collect();
         let names = reader.rows.sample.layout.names_of(&columns);
         let (targets, known) = self.roles(&tails, &names, &reader.spare)?;
+        // A fill of zeros lets a series through that has only rows to come.
+        let unstarted = tails.extract_if(.., |tail| tail.end(&targets) == 0);
+        failures.extend(unstarted.map(|tail| (tail.id, Error::new("it has no value to forecast from"))));
+        if tails.is_empty() {
+            return Err(all_failed(failures));
+        }
         let inputs = self.channels(&tails, (&targets, &known), &names, &mut reader.spare)?;
         let mut used: Vec<_> = inputs.iter().map(|channel| channel.row).collect();
         used.dedup();
