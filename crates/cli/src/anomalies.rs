@@ -7,13 +7,14 @@ use anyhow::{Context, Result};
 use echoform::series::{self, Monitor};
 use echoform_data::table::{Panel, Row, Series};
 
-use crate::answers::{Answers, Printer};
+use crate::answers::Answers;
 use crate::chart;
 use crate::destination::{check_outputs, svg};
 use crate::given::Given;
 use crate::input::{Format, Prompting, STDIN, in_file, tell};
 use crate::output::{aligned, list, note, short};
 use crate::panel::{self, Sheet, anomaly_cells, anomaly_header};
+use crate::printer::{Printer, print_sheet};
 use crate::task::Source;
 
 /// The events that standard error lists.
@@ -56,14 +57,14 @@ impl Anomalies {
             given.refuse(&["plot"], "a stream")?;
             return self.stream().map_err(in_file(file));
         }
-        check_outputs(&[self.plot.as_ref()], &[file])?;
+        check_outputs(None, self.plot.as_ref(), &[file])?;
         let panel = self.format.panel(file, &self.source.form())?;
         let answers = Answers::new(&panel, panel::anomalies(&panel))?;
         note(self.summary(&panel, &answers.found));
         if let Some(path) = &self.plot {
             chart::anomalies(path, &panel, &answers.found, self.threshold)?;
         }
-        Printer::sheet(&panel, Sheet::of_anomalies(&panel, &answers.found, self.threshold), self.json)
+        print_sheet(&panel, Sheet::of_anomalies(&panel, &answers.found, self.threshold), self.json)
     }
 
     fn summary(&self, panel: &Panel, found: &[(&Series, series::Anomalies)]) -> String {
@@ -91,7 +92,7 @@ impl Anomalies {
             return format!("none of the {rows} rows is flagged");
         }
         let title =
-            format!("{flagged} of the {rows} rows are flagged, in {} events. The strongest:", events.len());
+            format!("Flagged: {flagged} of the {rows} rows. Events: {}. The strongest:", events.len());
         events.sort_by(|one, other| other.0.total_cmp(&one.0));
         let header = ["from", "to", "rows", "score"].map(String::from).to_vec();
         let rows =
@@ -120,7 +121,7 @@ impl Anomalies {
             let score = surprises.iter().map(|surprise| surprise.score).fold(f64::NAN, f64::max);
             let pairs = surprises.iter().enumerate().map(|(at, surprise)| [observed(at), surprise.expected]);
             let cells = anomaly_cells(timed.then_some(row.label), pairs, score, self.threshold);
-            printer.borrow_mut().as_mut().context("the stream has no header")?.write(id, &cells)
+            printer.borrow_mut().as_mut().context("the stream has no header")?.write(id, cells)
         };
         let flush = || printer.borrow_mut().iter_mut().try_for_each(Printer::flush);
         let (_, notes) = self.source.form().stream(Prompting(flush), &self.format.options(), start, take)?;

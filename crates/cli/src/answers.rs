@@ -1,6 +1,4 @@
-//! Printing the answers for the series of a table, and telling of those that have none.
-
-use std::io;
+//! Telling of the series of a table that have no answer.
 
 use anyhow::{Result, anyhow};
 use echoform::Error;
@@ -9,8 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::familiar::with_name;
 use crate::input::with_flags;
-use crate::output::{Csv, note, print};
-use crate::panel::{Cell, Sheet};
+use crate::output::note;
 
 /// The most series whose failure is told.
 const TOLD: usize = 20;
@@ -70,48 +67,4 @@ fn in_table(error: Error, names: &[String], series: &Series) -> anyhow::Error {
 
 pub fn id_json(names: &[String], id: &[String]) -> Map<String, Value> {
     names.iter().cloned().zip(id.iter().map(|cell| json!(cell))).collect()
-}
-
-/// Rows of cells after their identifiers: as CSV, or else as one JSON object a line.
-pub struct Printer {
-    csv: Option<Csv>,
-    header: Vec<String>,
-}
-
-impl Printer {
-    pub fn new(ids: &[String], header: &[String], json: bool) -> Result<Self> {
-        let header = [ids, header].concat();
-        Ok(Self { csv: (!json).then(|| Csv::new(header.iter().map(String::as_str))).transpose()?, header })
-    }
-
-    pub fn write(&mut self, id: &[String], cells: &[Cell]) -> Result<()> {
-        let Some(csv) = &mut self.csv else { return print(row_json(&self.header, id, cells)) };
-        id.iter().try_for_each(|text| csv.text(text))?;
-        cells.iter().try_for_each(|cell| match *cell {
-            Cell::Time(label) => csv.text(label),
-            Cell::Whole(count) => csv.text(&count.to_string()),
-            Cell::Number(number) => csv.number(number),
-        })?;
-        csv.row([], [])
-    }
-
-    pub fn flush(&mut self) -> io::Result<()> {
-        self.csv.iter_mut().try_for_each(Csv::flush)
-    }
-
-    pub fn sheet(panel: &Panel, Sheet { header, mut rows }: Sheet, json: bool) -> Result<()> {
-        let mut printer = Self::new(&panel.ids, &header, json)?;
-        rows.try_for_each(|(series, cells)| printer.write(&series.id, &cells))?;
-        Ok(printer.flush()?)
-    }
-}
-
-/// The `header` has the names of the identifiers, and then those of the cells.
-pub fn row_json(header: &[String], id: &[String], cells: &[Cell]) -> Value {
-    let cells = cells.iter().map(|cell| match *cell {
-        Cell::Time(label) => json!(label),
-        Cell::Whole(count) => json!(count),
-        Cell::Number(number) => json!(number),
-    });
-    header.iter().cloned().zip(id.iter().map(|text| json!(text)).chain(cells)).collect()
 }

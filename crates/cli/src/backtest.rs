@@ -4,13 +4,14 @@ use anyhow::Result;
 use echoform::series::{self, Accuracy, Hindcast, MAX_VALUES, WINDOW};
 use serde_json::{Value, json};
 
-use crate::answers::{Answers, Printer, row_json};
+use crate::answers::Answers;
 use crate::chart;
 use crate::destination::check_outputs;
 use crate::forecast::Show;
 use crate::input::Format;
 use crate::output::{aligned, note, print_json, short};
 use crate::panel::{self, Sheet};
+use crate::printer::{print_sheet, row_json};
 use crate::search::{Search, count};
 use crate::symmetry::Rules;
 use crate::task::{Task, adapt};
@@ -48,7 +49,7 @@ pub struct Backtest {
 impl Backtest {
     pub fn run(self) -> Result<()> {
         let (file, horizon, levels) = (&self.task.source.file, self.task.horizon, &self.show.level);
-        check_outputs(&[self.show.plot.as_ref()], &[file])?;
+        check_outputs(None, self.show.plot.as_ref(), &[file])?;
         let mut plan = series::Backtest::new(self.task.spec(&self.search, self.show.trust.trust_all));
         (plan.origins, plan.stride, plan.levels) = (self.origins, self.stride, levels.clone());
         let panel = self.format.panel(file, &self.task.form(WINDOW.saturating_add(plan.span())))?;
@@ -73,11 +74,11 @@ impl Backtest {
         }
         let sheet = Sheet::of_backtests(&panel, &answers.found, levels);
         if !self.show.json {
-            return Printer::sheet(&panel, sheet, false);
+            return print_sheet(&panel, sheet, false);
         }
         let header = [&panel.ids[..], &sheet.header].concat();
         let forecasts: Value =
-            sheet.rows.map(|(series, cells)| row_json(&header, &series.id, &cells)).collect();
+            sheet.rows.map(|(series, cells)| row_json(&header, &series.id, cells)).collect();
         print_json(&json!({
             "horizon": horizon, "levels": levels, "columns": columns, "forecasts": forecasts,
             "failures": answers.failures(&panel),

@@ -13,8 +13,12 @@ use crate::output::short;
 /// Only the first channels and series are drawn, one above the other.
 const PANELS: usize = 8;
 
-fn save(path: &Path, panels: impl Iterator<Item = Panel>) -> Result<()> {
-    Ok(echoform::file::write_atomically(path, Figure::grid(1, panels.take(PANELS)).to_svg()?.as_bytes())?)
+pub fn save(path: &Path, figure: &Figure) -> Result<()> {
+    Ok(echoform::file::write_atomically(path, figure.to_svg()?.as_bytes())?)
+}
+
+fn stacked(panels: impl Iterator<Item = Panel>) -> Figure {
+    Figure::grid(1, panels.take(PANELS))
 }
 
 /// Where the steps of a figure lie along its axis.
@@ -112,7 +116,7 @@ pub fn forecast(path: &Path, panel: &table::Panel, found: &[(&table::Series, Out
         let future = line.outlook(outlook, row, now, past.last().copied(), true);
         line.panel.with(Series::line(past).colour(BLACK).label("history")).with_all(future)
     };
-    save(path, targets(panel, found).map(draw))
+    save(path, &stacked(targets(panel, found).map(draw)))
 }
 
 pub fn backtest(path: &Path, panel: &table::Panel, found: &[(&table::Series, Hindcast)]) -> Result<()> {
@@ -129,7 +133,7 @@ pub fn backtest(path: &Path, panel: &table::Panel, found: &[(&table::Series, Hin
         let outcome = Series::line(line.points(&series.values, row, 0)).colour(BLACK).label("outcome");
         line.panel.clone().with(outcome).with_all(forecasts)
     };
-    save(path, targets(panel, found).map(draw))
+    save(path, &stacked(targets(panel, found).map(draw)))
 }
 
 pub fn anomalies(
@@ -148,7 +152,7 @@ pub fn anomalies(
             Series::points(line.points(&flagged, row, 0)).colour(palette(1)).label("anomaly"),
         ])
     };
-    save(path, targets(panel, found).map(draw))
+    save(path, &stacked(targets(panel, found).map(draw)))
 }
 
 /// The targets are the columns of the table after so many `inputs`.
@@ -166,7 +170,7 @@ pub fn fit(
             Series::dashed(line.points(fitted, row, 0)).colour(palette(1)).label("model"),
         ])
     };
-    save(path, table.names()[inputs..].iter().enumerate().map(draw))
+    save(path, &stacked(table.names()[inputs..].iter().enumerate().map(draw)))
 }
 
 /// Each cell shows its count where there is room, and its colour is its share of its row.
@@ -197,6 +201,5 @@ pub fn confusion(path: &Path, title: &str, classes: &[String], counts: &DMatrix<
     };
     let key = Panel::new(" ", "", "% of the true class").x_range(0.0, 1.0).y_range(0.0, 100.0).width(0.25);
     let key = key.x_ticks([(0.0, String::new())]).with_all((0..100).map(shade));
-    let figure = Figure::row([panel.with_all(filled.flat_map(cell)).width(1.1), key]);
-    Ok(echoform::file::write_atomically(path, figure.to_svg()?.as_bytes())?)
+    save(path, &Figure::row([panel.with_all(filled.flat_map(cell)).width(1.1), key]))
 }

@@ -98,7 +98,7 @@ impl Classify {
         if files.iter().all(|file| is_ts(file)) {
             given.refuse(&TABLE_OPTIONS, ".ts files")?;
         }
-        check_outputs(&[self.save.as_ref(), self.plot.as_ref()], &files)?;
+        check_outputs(self.save.as_ref(), self.plot.as_ref(), &files)?;
         let mut form = LongForm::default().columns(self.columns.clone());
         (form.id, form.label) = (self.id.clone(), self.label.clone());
         let train = self.format.sequences(&self.train, &form, &[])?;

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use echoform::Precision;
-use echoform::file::NamedModel;
 use serde_json::json;
 
 use crate::destination::check_outputs;
-use crate::input::has_extension;
+use crate::input::{has_extension, load};
 use crate::output::{print, print_json};
 
 /// Write a model as one C header, for a microcontroller or any C or C++ program
@@ -35,8 +34,8 @@ pub struct Export {
 
 impl Export {
     pub fn run(self) -> Result<()> {
-        check_outputs(&[Some(&self.out)], &[&self.model])?;
-        let saved = NamedModel::load(&self.model)?;
+        check_outputs(None, Some(&self.out), &[&self.model])?;
+        let saved = load(&self.model)?;
         let header = echoform_export::export(&saved, &self.out, self.name.as_deref())?;
         let (kind, name, footprint) = (saved.model.kind(), header.name, header.footprint);
         if self.json {

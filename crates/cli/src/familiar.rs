@@ -5,7 +5,7 @@ use echoform::file::Names;
 use echoform::nalgebra::DMatrix;
 use echoform::screen::{self, is_far};
 use echoform::{Error, Signal};
-use echoform_data::table::Step;
+use echoform_data::table::{Step, Table};
 
 use crate::output::{note, short};
 
@@ -26,6 +26,10 @@ pub fn check_step(names: &Names, found: Option<Step>) -> Result<()> {
         "the time step is {found}, but the model was fitted at {trained}; resample the file, or fit a model to it"
     );
     Ok(())
+}
+
+pub fn check_table_step(names: &Names, table: &Table) -> Result<()> {
+    check_step(names, table.step().filter(|_| table.rows() >= TELLING_ROWS))
 }
 
 pub fn check_scale(history: &DMatrix<f64>, ranges: &[[f64; 2]], names: &[String]) -> Result<()> {

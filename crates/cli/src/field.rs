@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use echoform::file::{NamedModel, Names, write_atomically};
+use echoform::file::{NamedModel, Names};
 use echoform::linalg::first_non_finite;
 use echoform::nalgebra::DMatrix;
 use echoform::symmetry::Action;
@@ -12,9 +12,12 @@ use echoform_data::table::Table;
 use echoform_plot::{Figure, Panel};
 use indexmap::IndexMap;
 
-use crate::familiar::{TELLING_ROWS, check_step};
+use crate::chart;
+use crate::familiar::check_table_step;
+use crate::forecast::Show;
 use crate::input::{Format, chosen, in_file, names_of};
-use crate::output::{Rows, list, note};
+use crate::output::{list, note};
+use crate::printer::print_future;
 use crate::search::Search;
 
 /// The options that a field has no use for.
@@ -91,11 +94,11 @@ pub struct Field {
 }
 
 impl Field {
-    /// `channels` gives those of a site from the number of columns, if it can.
+    /// `channels` gives those of a site from the number of columns, if it can. If the table has just the `known`
+    /// columns, a frame has their order.
     fn read(
-        format: &Format,
-        path: &Path,
-        columns: &[String],
+        &Request { file: path, columns, format, .. }: &Request,
+        known: &[String],
         channels: impl Fn(usize) -> Result<Option<usize>>,
     ) -> Result<Self> {
         let table = format.table(path, columns, |reader| {
@@ -119,10 +122,13 @@ impl Field {
             .all(|columns| columns.len() >= 3 && columns.len() == stems[0].len())
             .then_some(stems.len());
         let channels = channels(names.len()).map_err(in_file(path))?.or(named).unwrap_or(1);
-        let order = Vec::from_iter(
-            (0..names.len())
-                .map(|at| if named == Some(channels) { stems[at % channels][at / channels] } else { at }),
-        );
+        let places: IndexMap<_, _> = names.iter().zip(0..).collect();
+        let as_known: Option<Vec<usize>> = known.iter().map(|name| places.get(name).copied()).collect();
+        let by_stem =
+            |at: usize| if named == Some(channels) { stems[at % channels][at / channels] } else { at };
+        let order = as_known
+            .filter(|order| order.len() == names.len())
+            .unwrap_or_else(|| (0..names.len()).map(by_stem).collect());
         let (first, last) =
             (&order[..channels.min(order.len())], &order[order.len().saturating_sub(channels)..]);
         let [first, last] =
@@ -131,29 +137,11 @@ impl Field {
         Ok(Self { frames: values.select_rows(&order), table, order, channels })
     }
 
-    /// Puts the columns in the order of `names`, if the table has just those.
-    fn follow(&mut self, names: &[String]) -> Result<()> {
-        let columns: IndexMap<_, _> = self.table.names().iter().zip(0..).collect();
-        let order: Option<Vec<usize>> = names.iter().map(|name| columns.get(name).copied()).collect();
-        if let Some(order) = order.filter(|order| order.len() == self.order.len()) {
-            (self.frames, self.order) = (self.table.values()?.select_rows(&order), order);
-        }
-        Ok(())
-    }
-
     fn print_forecast(&self, model: &LatticeForecaster, horizon: usize, json: bool) -> Result<()> {
-        let (future, labels) = (model.forecast(&self.frames, horizon)?, self.table.future(horizon));
-        let mut rows = Rows::new(
-            self.table.time_name().filter(|_| labels.is_some()),
-            self.table.names().to_vec(),
-            json,
-        )?;
-        let mut row = vec![0.0; self.order.len()];
-        for (step, frame) in future.column_iter().enumerate() {
-            self.order.iter().zip(&frame).for_each(|(&column, &value)| row[column] = value);
-            rows.write(labels.as_ref().map_or("", |labels| &labels[step]), &row)?;
-        }
-        Ok(rows.flush()?)
+        let mut in_table = Vec::from_iter(0..self.order.len());
+        in_table.sort_by_key(|&at| self.order[at]);
+        let future = model.forecast(&self.frames, horizon)?.select_rows(&in_table);
+        print_future(&self.table, self.table.names(), &future, json)
     }
 
     /// The step from which a figure shows the last rows.
@@ -180,7 +168,7 @@ impl Field {
         let forecast = |step: usize, site| future.get((row(site), step)).copied().unwrap_or(f64::NAN);
         let figure =
             Figure::space_time([truth.ncols(), sites], |step, site| truth[(row(site), step)], forecast, axes);
-        Ok(write_atomically(path, figure.to_svg()?.as_bytes())?)
+        chart::save(path, &figure)
     }
 }
 
@@ -189,8 +177,7 @@ pub struct Request<'a> {
     pub file: &'a Path,
     pub columns: &'a [String],
     pub format: &'a Format,
-    pub plot: Option<&'a Path>,
-    pub json: bool,
+    pub show: &'a Show,
 }
 
 impl Request<'_> {
@@ -211,7 +198,7 @@ impl Request<'_> {
             );
             Ok(shape.sites.map(|sites| columns / sites))
         };
-        let field = Field::read(self.format, self.file, self.columns, channels)?;
+        let field = Field::read(self, &[], channels)?;
         let mut lattice = shape.lattice.clone().channels(field.channels);
         for (axis, mirror) in (0..lattice.axes()).zip(layout.mirror.iter().cycle()) {
             lattice = lattice.reflection(
@@ -225,7 +212,7 @@ impl Request<'_> {
             let names = Vec::from_iter(field.order.iter().map(|&column| field.table.names()[column].clone()));
             NamedModel::new(model.clone(), names_of(&field.table, &names, &names)).save(path)?;
         }
-        if let Some(path) = self.plot {
+        if let Some(path) = &self.show.plot {
             // The figure must show rows that its model has not seen.
             let (origin, mut spec) = (field.drawn_from(horizon), model.spec().clone());
             (spec.noise, spec.penalty) = (None, None);
@@ -237,7 +224,7 @@ impl Request<'_> {
                 origin,
             )?;
         }
-        field.print_forecast(&model, horizon, self.json)
+        field.print_forecast(&model, horizon, self.show.json)
     }
 
     /// On the lattice of the model, or on one of this `shape`.
@@ -258,16 +245,12 @@ impl Request<'_> {
             .and_then(|shape| shape.lattice.shape())
             .map(|[rows, columns]| model.resized(rows, columns))
             .transpose()?;
-        let (model, mut field) = (
-            resized.as_ref().unwrap_or(model),
-            Field::read(self.format, self.file, self.columns, |_| Ok(Some(channels)))?,
-        );
-        check_step(names, field.table.step().filter(|_| field.table.rows() >= TELLING_ROWS))
-            .map_err(in_file(self.file))?;
-        field.follow(&names.inputs)?;
-        if let Some(path) = self.plot {
+        let model = resized.as_ref().unwrap_or(model);
+        let field = Field::read(self, &names.inputs, |_| Ok(Some(channels)))?;
+        check_table_step(names, &field.table).map_err(in_file(self.file))?;
+        if let Some(path) = &self.show.plot {
             field.draw(path, model, field.drawn_from(horizon))?;
         }
-        field.print_forecast(model, horizon, self.json)
+        field.print_forecast(model, horizon, self.show.json)
     }
 }

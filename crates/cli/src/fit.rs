@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::chart;
 use crate::destination::{check_outputs, svg};
 use crate::export::Device;
-use crate::familiar::check_step;
+use crate::familiar::check_table_step;
 use crate::forecast::Trust;
 use crate::input::{Format, chosen, in_file, names_of, tell_left_out};
 use crate::output::{list, note, print, print_json};
@@ -75,7 +75,8 @@ pub struct Fit {
 impl Fit {
     pub fn run(self) -> Result<()> {
         check_outputs(
-            &[Some(&self.out), self.plot.as_ref()],
+            Some(&self.out),
+            self.plot.as_ref(),
             &Vec::from_iter([&self.file].into_iter().chain(&self.test).map(|path| &**path)),
         )?;
         let data = Screened::new(self.read()?, &self.trust, |_| true)?;
@@ -138,7 +139,7 @@ impl Fit {
         let table = self
             .format
             .table(path, training.names(), |reader| Ok(reader.columns_named(training.names())?))?;
-        check_step(names, table.step()).map_err(in_file(path))?;
+        check_table_step(names, &table).map_err(in_file(path))?;
         Screened::new(table, &self.trust, |_| true)
     }
 

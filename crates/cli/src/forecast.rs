@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 pub use summary::{facts, tell_outliers};
 
 use self::summary::{account, tell_cautions};
-use crate::answers::{Answers, Printer, id_json};
+use crate::answers::{Answers, id_json};
 use crate::chart;
 use crate::destination::{check_outputs, svg};
 use crate::field::{self, Layout, Request};
@@ -21,6 +21,7 @@ use crate::given::Given;
 use crate::input::{Format, in_file};
 use crate::output::{note, print_json};
 use crate::panel::{self, Sheet};
+use crate::printer::print_sheet;
 use crate::search::Search;
 use crate::symmetry::Rules;
 use crate::task::{Task, adapt};
@@ -82,16 +83,11 @@ fn level(text: &str) -> Result<f64, &'static str> {
 impl Forecast {
     pub fn run(self, given: &Given) -> Result<()> {
         let (file, horizon) = (&self.task.source.file, self.task.horizon);
-        check_outputs(&[self.save.as_ref(), self.show.plot.as_ref()], &[file])?;
+        check_outputs(self.save.as_ref(), self.show.plot.as_ref(), &[file])?;
         if let Some(shape) = &self.layout.lattice {
             given.refuse(&field::UNREAD, "a field")?;
-            let request = Request {
-                file,
-                columns: &self.task.source.columns,
-                format: &self.format,
-                plot: self.show.plot.as_deref(),
-                json: self.show.json,
-            };
+            let request =
+                Request { file, columns: &self.task.source.columns, format: &self.format, show: &self.show };
             return request.fit(&self.layout, shape, &self.search, horizon, self.save.as_deref());
         }
         let panel = self.format.panel(file, &self.task.form(WINDOW))?;
@@ -118,13 +114,14 @@ impl Show {
         let outlooks = panel::forecast(model, panel, horizon, &self.level, trust_all);
         let answered = panel::models(model, panel).into_iter().zip(&outlooks).filter(|pair| pair.1.is_ok());
         let models: Vec<_> = answered.flat_map(|pair| pair.0).collect();
+        let cautions = panel::all_cautions(model, panel, &outlooks);
         let answers = Answers::new(panel, outlooks)?;
-        tell_cautions(&models, &answers.found, &panel.targets);
+        tell_cautions(&answers.found, &cautions, &panel.targets);
         if let Some(path) = &self.plot {
             chart::forecast(path, panel, &answers.found)?;
         }
         if !self.json {
-            return Printer::sheet(panel, Sheet::of_forecasts(panel, &answers.found, &self.level), false);
+            return print_sheet(panel, Sheet::of_forecasts(panel, &answers.found, &self.level), false);
         }
         let mut each = models.iter().zip(&answers.found).map(|(model, found)| described(model, panel, found));
         let mut whole = match panel.ids.is_empty() {

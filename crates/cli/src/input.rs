@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use echoform::file::Names;
+use echoform::file::{NamedModel, Names};
 use echoform_data::Sequences;
 use echoform_data::table::{Decimal, Encoding, Fill, LongForm, Options, Panel, PanelForm, Reader, Table};
 
@@ -196,6 +196,11 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 
 pub fn is_ts(path: &Path) -> bool {
     has_extension(path, "ts")
+}
+
+pub fn load(model: &Path) -> Result<NamedModel> {
+    check_size(model)?;
+    Ok(NamedModel::load(model)?)
 }
 
 pub fn check_size(path: &Path) -> Result<()> {

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::forecast;
 use crate::given::Given;
-use crate::input::check_size;
+use crate::input::load;
 use crate::output::{print, print_json, short};
 
 /// Check a model file, and describe the model in it
@@ -35,14 +35,13 @@ impl Inspect {
     pub fn run(self, given: &Given) -> Result<()> {
         given.refuse(&["threads"], "inspect")?;
         let path = self.model.as_path();
-        check_size(path)?;
+        let NamedModel { model, names } = load(path)?;
         let header = header(path)?;
         let mut facts = vec![
             ("kind", json!(header.kind)),
             ("version", json!(header.version)),
             ("precision", json!(header.precision)),
         ];
-        let NamedModel { model, names } = NamedModel::load(path)?;
         let named =
             [("id_names", &names.ids), ("input_names", &names.inputs), ("output_names", &names.outputs)];
         facts.extend(named.iter().filter(|pair| !pair.1.is_empty()).map(|&(key, names)| (key, json!(names))));

@@ -19,6 +19,7 @@ mod inspect;
 mod output;
 pub mod panel;
 mod predict;
+mod printer;
 mod score;
 mod screened;
 mod search;

@@ -9,15 +9,16 @@ use echoform::screen::Outlier;
 use echoform::series::{MAX_VALUES, WINDOW};
 use echoform::{Forecaster, Regressor, Signal};
 use echoform_data::table::{LongForm, Reader, Step, Table};
-use serde_json::json;
 
 use crate::destination::check_outputs;
-use crate::familiar::{RangeWatch, TELLING_ROWS, check_scale, check_step, trained_step};
+use crate::familiar::{RangeWatch, TELLING_ROWS, check_scale, check_step, check_table_step, trained_step};
 use crate::field::{self, Request, Shape};
 use crate::forecast::Show;
 use crate::given::{Given, TABLE_OPTIONS};
-use crate::input::{Format, Prompting, STDIN, check_size, chosen, in_file, is_ts, tell};
-use crate::output::{Csv, Rows, list, note, print};
+use crate::input::{Format, Prompting, STDIN, chosen, in_file, is_ts, load, tell};
+use crate::output::{list, note};
+use crate::panel::Cell;
+use crate::printer::{Printer, print_future};
 use crate::screened::Screened;
 use crate::search::count;
 use crate::stepper::{Intervals, RowModel};
@@ -59,19 +60,13 @@ pub struct Predict {
 
 impl Predict {
     pub fn run(self, given: &Given) -> Result<()> {
-        check_outputs(&[self.show.plot.as_ref()], &[&self.model, &self.file])?;
-        check_size(&self.model)?;
-        let NamedModel { model, names } = NamedModel::load(&self.model)?;
+        check_outputs(None, self.show.plot.as_ref(), &[&self.model, &self.file])?;
+        let NamedModel { model, names } = load(&self.model)?;
         if let Model::LatticeForecaster(model) = &model {
             given.refuse(&[&field::UNREAD[..], &["known"]].concat(), "a field")?;
             let horizon = self.horizon.context("a model of a field needs --horizon")?;
-            let request = Request {
-                file: &self.file,
-                columns: &self.columns,
-                format: &self.format,
-                plot: self.show.plot.as_deref(),
-                json: self.show.json,
-            };
+            let request =
+                Request { file: &self.file, columns: &self.columns, format: &self.format, show: &self.show };
             return request.predict(model, &names, self.lattice.as_ref(), horizon);
         }
         given.refuse(&["lattice"], "a model that was fitted without it")?;
@@ -147,40 +142,28 @@ impl Predict {
         let last = table.tail(1)?;
         RangeWatch::new(table.names(), model.input_ranges())
             .see(last.lines[0], history.column(history.ncols() - 1).as_slice());
-        let (values, labels) = (model.forecast(Signal::with_gaps(&history), horizon)?, table.future(horizon));
-        let mut rows = Rows::new(table.time_name().filter(|_| labels.is_some()), outputs, self.show.json)?;
-        for (step, values) in values.column_iter().enumerate() {
-            rows.write(labels.as_ref().map_or("", |labels| &labels[step]), values.as_slice())?;
-        }
-        Ok(rows.flush()?)
+        print_future(table, &outputs, &model.forecast(Signal::with_gaps(&history), horizon)?, self.show.json)
     }
 
     fn classify(&self, model: &Model, names: &Names) -> Result<()> {
         let mut form = LongForm::default().columns(self.columns.clone()).unlabelled(true);
         form.id.clone_from(&self.id);
         let data = self.format.sequences(&self.file, &form, &names.inputs)?;
+        let (ids, sequences) = (data.ids.iter(), &data.set.sequences);
+        let start = |header: &[String]| Printer::new(["sequence"], header, self.show.json);
         if let Model::SequenceRegressor(model) = model {
-            let name = |row: usize| names.outputs.get(row).cloned().unwrap_or(format!("output {}", row + 1));
-            let mut rows =
-                Rows::new(Some("sequence"), (0..model.outputs()).map(name).collect(), self.show.json)?;
-            let outputs = model.predict_many(&data.set.sequences)?;
-            data.ids
-                .iter()
-                .zip(outputs.column_iter())
-                .try_for_each(|(id, row)| rows.write(id, row.as_slice()))?;
-            return Ok(rows.flush()?);
+            let (outputs, mut printer) =
+                (model.predict_many(sequences)?, start(&output_names(names, model.outputs())?)?);
+            ids.zip(outputs.column_iter()).try_for_each(|(id, row)| printer.numbers(id, row.as_slice()))?;
+            return Ok(printer.flush()?);
         }
-        let class = |label: usize| names.outputs.get(label).cloned().unwrap_or(label.to_string());
-        let mut rows = data
-            .ids
-            .iter()
-            .zip(echoform::classify::predict(model, &data.set.sequences)?.into_iter().map(class));
-        if self.show.json {
-            return rows.try_for_each(|(id, class)| print(json!({ "sequence": id, "class": class })));
+        let (labels, mut printer) =
+            (echoform::classify::predict(model, sequences)?, start(&["class".into()])?);
+        for (id, label) in ids.zip(labels) {
+            let class = names.outputs.get(label).cloned().unwrap_or(label.to_string());
+            printer.write(&[], [Cell::Text(id), Cell::Text(&class)])?;
         }
-        let mut csv = Csv::new(["sequence", "class"])?;
-        rows.try_for_each(|(id, class)| csv.row([id.as_str(), &class], []))?;
-        Ok(csv.flush()?)
+        Ok(printer.flush()?)
     }
 
     fn wanted<'a>(&'a self, names: &'a Names) -> &'a [String] {
@@ -202,8 +185,7 @@ impl Predict {
     fn table(&self, names: &Names, inputs: usize) -> Result<Table> {
         let table =
             self.format.table(&self.file, self.wanted(names), |reader| self.choose(reader, names, inputs))?;
-        check_step(names, table.step().filter(|_| table.rows() >= TELLING_ROWS))
-            .map_err(in_file(&self.file))?;
+        check_table_step(names, &table).map_err(in_file(&self.file))?;
         Ok(table)
     }
 
@@ -240,7 +222,7 @@ impl Predict {
             check_scale(&data.latest(WINDOW)?, ranges, data.table.names())?;
         }
         let (mut run, mut watch) = (model.start(self.known), RangeWatch::new(data.table.names(), ranges));
-        let mut rows = Rows::new(data.table.time_name(), outputs, self.show.json)?;
+        let mut rows = Printer::new(data.table.time_name(), &outputs, self.show.json)?;
         let width = data.table.names().len();
         for block in data.mended() {
             let block = block?;
@@ -250,7 +232,7 @@ impl Predict {
                 watch.see(line, input);
                 let output = intervals.around(run.step(input)?);
                 if is_answered(line, input) {
-                    rows.write(label, output)?;
+                    rows.numbers(label, output)?;
                 }
             }
         }
@@ -265,12 +247,12 @@ impl Predict {
         mut intervals: Intervals,
     ) -> Result<()> {
         let (rows, mut run, mut read) = (RefCell::new(None), model.start(self.known), 0);
-        let flush = || rows.borrow_mut().iter_mut().try_for_each(Rows::flush);
+        let flush = || rows.borrow_mut().iter_mut().try_for_each(Printer::flush);
         let reader = Reader::live(Prompting(flush), &self.format.options(), self.wanted(names))?;
         let columns = self.choose(&reader, names, model.channels()[0])?;
         let inputs = columns.iter().map(|&column| reader.name(column)).collect::<Result<Vec<_>, _>>()?;
         let mut watch = RangeWatch::new(&inputs, model.ranges());
-        rows.replace(Some(Rows::new(reader.time_name().as_deref(), outputs, self.show.json)?));
+        rows.replace(Some(Printer::new(reader.time_name(), &outputs, self.show.json)?));
         let closes = |step| matches!(step, Some(Step::OpenSeconds(_)));
         let trained_closes = closes(trained_step(names));
         let notes = reader.for_each_row(&columns, |row, step| {
@@ -287,7 +269,7 @@ impl Predict {
             let mut rows = rows.borrow_mut();
             rows.iter_mut()
                 .filter(|_| is_answered(row.line, row.values))
-                .try_for_each(|rows| rows.write(row.label, output))
+                .try_for_each(|rows| rows.numbers(row.label, output))
         })?;
         tell(&self.file, &notes);
         Ok(flush()?)

@@ -15,7 +15,7 @@ pub struct Source {
     /// A table with one row per step, or per series and step, or - for standard input
     pub file: PathBuf,
     /// The columns of values, by name or number [default: all measurements that are not known in advance]
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, visible_alias = "target", value_name = "A,B", value_delimiter = ',')]
     pub columns: Vec<String>,
     /// The columns that tell the series of a long table apart [default: unique_id, or found]
     #[arg(long, value_name = "A,B")]

@@ -52,8 +52,9 @@ impl Source {
 fn worded(error: &echoform_data::Error) -> String {
     error.worded(&|option, value| match (option, value) {
         ("inputs", "none") => "pass inputs=[]".into(),
+        ("time", "none") => "pass time=\"none\"".into(),
         ("id" | "columns" | "horizon" | "time" | "date_format" | "fill", _) => {
-            format!("pass {option}={value}")
+            format!("pass {option}={}", if value.is_empty() { "..." } else { value })
         }
         _ => format!("use the command's --{option}"),
     })
@@ -100,7 +101,7 @@ fn answer(Sheet { header, rows }: Sheet, facts: Value) -> Answer {
         lines.push(series.lines.iter().rfind(|&&line| line > 0).copied().unwrap_or_default());
         for ((times, whole, numbers), cell) in parts.iter_mut().zip(cells) {
             match cell {
-                Cell::Time(label) => times.push(label.into()),
+                Cell::Text(label) => times.push(label.into()),
                 Cell::Whole(count) => whole.push(count),
                 Cell::Number(number) => numbers.push(number),
             }
@@ -147,7 +148,10 @@ pub fn forecast_table(
         let table = source.read(panel::form_of(&names, horizon))?;
         let table =
             panel::checked(table, &names, horizon).map_err(|error| Failure::Value(error.to_string()))?;
-        let (found, mut facts) = sorted(&table, panel::forecast(&model.0, &table, horizon, &levels, None))?;
+        let outlooks = panel::forecast(&model.0, &table, horizon, &levels, None);
+        let cautions = panel::all_cautions(&model.0, &table, &outlooks).concat();
+        let (found, mut facts) = sorted(&table, outlooks)?;
+        facts["cautions"] = json!(cautions);
         // A frame's first row is on line 2.
         let in_frame = |series: &Series, mut outlier: Outlier| {
             outlier.step = series.lines[outlier.step].saturating_sub(2);

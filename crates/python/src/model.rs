@@ -6,6 +6,7 @@ use std::sync::Arc;
 use echoform::esn::FitReport;
 use echoform::file::{Model as Kind, NamedModel, Names};
 use echoform::readout::Readout;
+use echoform::screen::is_far;
 use echoform::{Esn, EsnSpec};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
@@ -169,6 +170,15 @@ impl Model {
             _ => of_kind!(self, Forecaster).input_ranges(),
         };
         Ok(echoform::screen::check_scale(history.with_gaps(), ranges)?)
+    }
+
+    /// The step and the channel of a regressor's first input that is far outside its training range, and that range.
+    fn first_far(&self, inputs: Array) -> Result<Option<(usize, usize, [f64; 2])>> {
+        let ranges = of_kind!(self, Regressor).input_ranges();
+        Ok(inputs.view().column_iter().enumerate().find_map(|(step, values)| {
+            let channel = values.iter().zip(ranges).position(|(&value, &range)| is_far(value, range))?;
+            Some((step, channel, ranges[channel]))
+        }))
     }
 
     /// The readout's weights and intercept.

@@ -5,6 +5,7 @@ use echoform::readout::Readout;
 use echoform::screen::Outlier;
 use echoform::series::SeriesSpec;
 use echoform::{Regressor, Result as Outcome};
+use echoform_cli::panel::cautions;
 use pyo3::prelude::*;
 use rayon::prelude::*;
 use serde_json::json;
@@ -110,7 +111,7 @@ pub fn fit_series(
     })
 }
 
-/// The forecast followed by the ends of its intervals at each level, and the values that were set aside.
+/// The forecast followed by the ends of its intervals at each level, the values that were set aside, and the cautions.
 #[pyfunction]
 pub fn outlook(
     py: Python,
@@ -119,11 +120,18 @@ pub fn outlook(
     horizon: usize,
     levels: Vec<f64>,
     threads: usize,
-) -> Result<(Vec<Steps>, Json)> {
+) -> Result<(Vec<Steps>, Json, Vec<String>)> {
     jobs::run(py, threads, move |_| {
-        let outlook = of_kind!(model, Series).forecast_levels(history.with_gaps(), horizon, &levels)?;
+        let model = of_kind!(model, Series);
+        let outlook = model.forecast_levels(history.with_gaps(), horizon, &levels)?;
+        let names = Vec::from_iter((0..model.channels()).map(|channel| format!("channel {channel}")));
+        let cautions = cautions(model, &outlook, &names, history.view());
         let ends = outlook.intervals.into_iter().flat_map(|interval| [interval.lower, interval.upper]);
-        Ok(([outlook.values].into_iter().chain(ends).map(Steps).collect(), listed(&outlook.outliers)))
+        Ok((
+            [outlook.values].into_iter().chain(ends).map(Steps).collect(),
+            listed(&outlook.outliers),
+            cautions,
+        ))
     })
 }
 

@@ -5,15 +5,17 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use echoform::dynamics::{Diagram, Fate, Sweep};
 use echoform::esn::Conditions;
-use echoform::file::{NamedModel, Names, write_atomically};
+use echoform::file::{NamedModel, Names};
 use echoform_data::table::LongForm;
 use echoform_plot::{BLACK, Corner, Figure, Panel, Series, palette};
 use serde_json::json;
 
 use super::Fitting;
+use crate::chart;
 use crate::destination::{check_outputs, svg};
 use crate::input::{Format, is_ts};
-use crate::output::{Csv, list, note, print_json};
+use crate::output::{list, note, print_json};
+use crate::printer::Printer;
 use crate::search::count;
 
 /// Learn a system from runs at a few values of a parameter, and find its attractors and crises at others
@@ -61,7 +63,7 @@ pub struct Bifurcation {
 
 impl Bifurcation {
     pub fn run(self) -> Result<()> {
-        check_outputs(&[self.fitting.save.as_ref(), self.plot.as_ref()], &[&self.file])?;
+        check_outputs(self.fitting.save.as_ref(), self.plot.as_ref(), &[&self.file])?;
         ensure!(!is_ts(&self.file), "a .ts file has no column for a parameter; give a table");
         let form = LongForm::default().id(&self.parameter).columns(self.columns.clone()).unlabelled(true);
         let read = self.format.sequences(&self.file, &form, &[])?;
@@ -103,19 +105,16 @@ impl Bifurcation {
             NamedModel::new(model, Names::new(inputs, names)).save(path)?;
         }
         if let Some(path) = &self.plot {
-            write_atomically(
-                path,
-                Figure::row([panel(&diagram, parameter, shown).width(2.0)]).to_svg()?.as_bytes(),
-            )?;
+            chart::save(path, &Figure::row([panel(&diagram, parameter, shown).width(2.0)]))?;
         }
         if self.json {
             return print_json(
                 &json!({ "parameter": parameter, "column": shown, "crisis": diagram.crisis(), "diagram": diagram }),
             );
         }
-        let mut csv = Csv::new([parameter.as_str(), shown])?;
-        points(&diagram).try_for_each(|(value, point)| csv.row([], [value, point]))?;
-        Ok(csv.flush()?)
+        let mut printer = Printer::new(None::<String>, &[parameter.clone(), shown.clone()], false)?;
+        points(&diagram).try_for_each(|(value, point)| printer.numbers("", &[value, point]))?;
+        Ok(printer.flush()?)
     }
 }
 

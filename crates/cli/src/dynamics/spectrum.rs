@@ -4,17 +4,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use echoform::dynamics::{Comparison, Lyapunov, Statistics};
-use echoform::file::{Model, NamedModel, Names, write_atomically};
+use echoform::file::{Model, NamedModel, Names};
 use echoform::{Forecaster, Signal};
 use echoform_data::table::Table;
 use echoform_plot::{BLACK, Corner, Figure, Panel, Series, palette};
 use serde_json::json;
 
 use super::Fitting;
+use crate::chart;
 use crate::destination::{check_outputs, svg};
-use crate::familiar::{check_scale, check_step};
+use crate::familiar::{check_scale, check_table_step};
 use crate::given::Given;
-use crate::input::{Format, check_size, chosen, names_of};
+use crate::input::{Format, chosen, load, names_of};
 use crate::output::{aligned, list, note, print, print_json, short};
 use crate::search::count;
 
@@ -65,8 +66,8 @@ impl Dynamics {
             given.refuse(&["seed", "nodes", "save"], "a saved model")?;
         }
         let read = Vec::from_iter([&self.file].into_iter().chain(&self.model).map(|path| &**path));
-        check_outputs(&[self.fitting.save.as_ref(), self.plot.as_ref()], &read)?;
-        let (saved, names) = self.model.as_deref().map(load).transpose()?.unzip();
+        check_outputs(self.fitting.save.as_ref(), self.plot.as_ref(), &read)?;
+        let (saved, names) = self.model.as_deref().map(forecaster).transpose()?.unzip();
         let table = self.read(&names.unwrap_or_default())?;
         let (names, values) = (table.names(), table.tail(ROWS)?.observed());
         note(format_args!("{}: {} rows", list(names), values.ncols()));
@@ -84,7 +85,7 @@ impl Dynamics {
             NamedModel::new(model, names_of(&table, names, names)).save(path)?;
         }
         if let Some(path) = &self.plot {
-            write_atomically(path, figure(names, &comparison).to_svg()?.as_bytes())?;
+            chart::save(path, &figure(names, &comparison))?;
         }
         if self.json {
             return print_json(&json!({
@@ -108,13 +109,12 @@ impl Dynamics {
             );
             Ok(columns)
         })?;
-        check_step(model, table.step()).map(|()| table)
+        check_table_step(model, &table).map(|()| table)
     }
 }
 
-fn load(path: &Path) -> Result<(Forecaster, Names)> {
-    check_size(path)?;
-    match NamedModel::load(path)? {
+fn forecaster(path: &Path) -> Result<(Forecaster, Names)> {
+    match load(path)? {
         NamedModel { model: Model::Forecaster(model), names } => Ok((*model, names)),
         other => bail!("{} holds a model of kind {:?}, not a forecaster", path.display(), other.model.kind()),
     }

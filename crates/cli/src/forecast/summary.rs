@@ -27,64 +27,16 @@ pub fn tell_outliers(outliers: impl Iterator<Item = (usize, Outlier)>, count: us
     }
 }
 
-/// Tells what to know before relying on these forecasts, each of which has its model.
-pub fn tell_cautions(models: &[&SeriesModel], found: &[(&Series, Outlook)], names: &[String]) {
+/// Tells what to know before relying on these forecasts.
+pub fn tell_cautions(found: &[(&Series, Outlook)], cautions: &[Vec<String>], names: &[String]) {
     let outliers = found.iter().flat_map(|(series, outlook)| {
         outlook.outliers.iter().map(|&outlier| (series.lines[outlier.step], outlier))
     });
     tell_outliers(outliers.clone(), outliers.count(), names);
-    let each = models
-        .iter()
-        .zip(found)
-        .map(|(model, (series, outlook))| (series, cautions(model, outlook, names, series)));
-    let mut each = each.filter(|pair| !pair.1.is_empty());
-    for (series, cautions) in each.by_ref().take(NAMED) {
-        let id = if series.id.is_empty() { String::new() } else { series.id.join(" / ") + ": " };
-        cautions.iter().for_each(|caution| note(format_args!("{id}{caution}")));
+    cautions.iter().take(NAMED).flatten().for_each(note);
+    if cautions.len() > NAMED {
+        note(format_args!("{} more series have such cautions", cautions.len() - NAMED));
     }
-    if let more @ 1.. = each.count() {
-        note(format_args!("{more} more series have such cautions"));
-    }
-}
-
-fn cautions(model: &SeriesModel, outlook: &Outlook, names: &[String], history: &Series) -> Vec<String> {
-    let (report, horizon, mut cautions) = (model.reports()[0], outlook.values.ncols(), Vec::new());
-    if report.is_short_for(horizon) {
-        cautions.push(format!(
-            "caution: the backtest is too short to vouch for this forecast and its intervals: it has {} steps, and looks {} of the {horizon} ahead",
-            report.backtest_steps, report.backtest_lead.min(horizon)
-        ));
-    }
-    let begins = |row| history.values.row(row).iter().position(|value| !value.is_nan()).unwrap_or(0);
-    if let Some(late) = (0..names.len()).max_by_key(|&row| begins(row))
-        && (0..names.len()).any(|row| begins(row) < begins(late))
-    {
-        cautions.push(format!(
-            "{} begins on line {}, so no column's earlier rows are used; choose --columns to use them",
-            names[late],
-            history.lines[begins(late)]
-        ));
-    }
-    if outlook.diverged > 0 {
-        cautions.push(format!("{} of the reservoirs diverged, and were left out", outlook.diverged));
-    }
-    for (row, name) in names.iter().enumerate() {
-        let last = history.values.row(row).iter().rposition(|value| !value.is_nan());
-        if outlook.outliers.iter().any(|outlier| (outlier.channel, Some(outlier.step)) == (row, last)) {
-            cautions.push(format!(
-                "{name}: the last value is set aside, but the intervals also cover its being real"
-            ));
-        }
-        if outlook.dropped[row] > 0.0 {
-            let share = 100.0 * outlook.dropped[row];
-            cautions
-                .push(format!("{name}: {share:.0}% of the model left the plausible range, and was dropped"));
-        }
-        if outlook.floored[row] {
-            cautions.push(format!("{name}: the forecast stops at 0, since no value so far is negative"));
-        }
-    }
-    cautions
 }
 
 /// For each column, what was chosen and how it did.

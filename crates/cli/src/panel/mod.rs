@@ -1,11 +1,13 @@
 //! The series of a table as the models take them, and the models' answers as tables. The Python package sends its
 //! frames the same way, so both give the same results.
 
+mod cautions;
 mod sheet;
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
+pub use cautions::cautions;
 use echoform::file::{Model, NamedModel, Names};
 use echoform::series::{
     self, Anomalies, Backtest, Hindcast, History, Outlook, SeriesModel, SeriesSpec, TimeAxis,
@@ -107,6 +109,19 @@ pub fn forecast(
         None => model?.forecast_levels(history, horizon, levels),
     };
     models(model, panel).into_par_iter().zip(histories(panel)).map(forecast).collect()
+}
+
+/// The [`cautions`] of each series that has any, after its identifier.
+pub fn all_cautions(model: &Model, panel: &Panel, outlooks: &[Result<Outlook>]) -> Vec<Vec<String>> {
+    let each = models(model, panel).into_iter().zip(outlooks).zip(&panel.series).filter_map(
+        |((model, outlook), series)| {
+            let found =
+                cautions(model.ok()?, outlook.as_ref().ok()?, &panel.targets, series.values.as_view());
+            let id = if series.id.is_empty() { String::new() } else { series.id.join(" / ") + ": " };
+            (!found.is_empty()).then(|| found.iter().map(|caution| format!("{id}{caution}")).collect())
+        },
+    );
+    each.collect()
 }
 
 /// Each series' backtest.

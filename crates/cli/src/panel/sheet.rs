@@ -6,8 +6,8 @@ use echoform_data::table::{Panel, Series};
 /// One cell of a [`Sheet`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Cell<'a> {
-    /// A label of the time column.
-    Time(&'a str),
+    /// Such as a label of the time column.
+    Text(&'a str),
     /// A count, or a flag.
     Whole(usize),
     /// NaN is an empty cell.
@@ -33,7 +33,7 @@ impl<'a> Sheet<'a> {
         let rows = outlooks.iter().flat_map(move |(series, outlook)| {
             (0..outlook.values.ncols()).map(move |step| {
                 let time = timed
-                    .then(|| Cell::Time(&series.future[step]))
+                    .then(|| Cell::Text(&series.future[step]))
                     .or(counted.then_some(Cell::Whole(step + 1)));
                 let values = (0..panel.targets.len()).map(|row| Cell::Number(outlook.values[(row, step)]));
                 let ends = (0..panel.targets.len()).flat_map(|row| interval_ends(outlook, (row, step)));
@@ -52,7 +52,7 @@ impl<'a> Sheet<'a> {
         let times = [panel.time.as_deref().unwrap_or("step"), "origin", "ahead"].map(String::from);
         let header = times.into_iter().chain(panel.targets.iter().flat_map(of_target)).collect();
         let time = |series: &'a Series, step: usize| match panel.time {
-            Some(_) => Cell::Time(&series.labels[step]),
+            Some(_) => Cell::Text(&series.labels[step]),
             None => Cell::Whole(series.steps - series.labels.len() + step + 1),
         };
         let forecasts = hindcasts.iter().flat_map(|(series, hindcast)| {
@@ -113,7 +113,7 @@ pub fn anomaly_cells(
 ) -> Vec<Cell<'_>> {
     let numbers = pairs.flatten().chain([score]).map(Cell::Number);
     label
-        .map(Cell::Time)
+        .map(Cell::Text)
         .into_iter()
         .chain(numbers)
         .chain([Cell::Whole(usize::from(score >= threshold))])

@@ -51,14 +51,23 @@ fn a_field_is_forecast_drawn_and_continued_on_a_longer_ring() {
 fn sites_that_are_sorted_as_text_keep_their_places_and_none_may_be_empty() {
     let lines = ring(12, 85);
     let rows = Vec::from_iter(lines.iter().map(|line| Vec::from_iter(line.split(','))));
+    let arranged = |order: &[usize]| {
+        Vec::from_iter(rows.iter().map(|row| Vec::from_iter(order.iter().map(|&at| row[at])).join(",")))
+    };
     let mut order = Vec::from_iter(0..25);
     order.sort_by_key(|&at| rows[0][at]);
-    let sorted =
-        Vec::from_iter(rows.iter().map(|row| Vec::from_iter(order.iter().map(|&at| row[at])).join(",")));
+    let (sorted, shuffled) = (arranged(&order), arranged(&Vec::from_iter((0..25).map(|at| 7 * at % 25))));
     let holed = String::from_iter(
         lines.iter().enumerate().map(|(row, line)| format!("{line},{}\n", if row == 0 { "u12" } else { "" })),
     );
-    let desk = Desk::with(&[("sorted.csv", &sorted[..81].join("\n")), ("holed.csv", &holed)]);
-    assert_continues(&desk.run("forecast sorted.csv --horizon 5 --lattice ring --nodes 30").0, &sorted, 80);
+    let desk = Desk::with(&[
+        ("sorted.csv", &sorted[..81].join("\n")),
+        ("shuffled.csv", &shuffled[..81].join("\n")),
+        ("holed.csv", &holed),
+    ]);
+    let fit = "forecast sorted.csv --horizon 5 --lattice ring --nodes 30 --save ring.json";
+    assert_continues(&desk.run(fit).0, &sorted, 80);
+    // A model finds its own sites in any order.
+    assert_continues(&desk.run("predict ring.json shuffled.csv --horizon 5").0, &shuffled, 80);
     desk.assert_refused("forecast holed.csv --horizon 5 --lattice ring", "\"u12\" holds no measurements");
 }

@@ -149,12 +149,15 @@ fn an_option_that_would_not_be_read_is_refused() {
 #[test]
 fn no_output_replaces_an_input_or_other_data() {
     let text = plant(1, 100, |_, row| row);
-    let desk = Desk::with(&[("in.dat", &text), ("other.csv", &text)]);
+    let desk =
+        Desk::with(&[("in.dat", &text), ("other.csv", &text), ("sales.json", "[1, 2]"), ("empty", "")]);
     let path = |name: &str| desk.0.path().join(name);
     std::fs::hard_link(path("in.dat"), path("link")).unwrap();
     let refusals = [
         ("--out link", "also an input"),
-        ("--out other.csv", "would be lost"),
+        ("--out other.csv", "the name of a table"),
+        ("--out results.csv", "the name of a table"),
+        ("--out sales.json", "would be lost"),
         ("--out m.json --plot other.csv", "must end in .svg"),
         ("--out a.svg --plot ./a.svg", "another output"),
         ("--out new/", "not an ordinary file"),
@@ -166,6 +169,12 @@ fn no_output_replaces_an_input_or_other_data() {
         desk.command("fit - --target power --out in.dat").stdin(File::open(path("in.dat")).unwrap()).output();
     assert!(String::from_utf8_lossy(&piped.unwrap().stderr).contains("also an input"));
     assert_eq!([desk.read("in.dat"), desk.read("other.csv")], [text.clone(), text]);
+    assert_eq!(desk.read("sales.json"), "[1, 2]");
+    // As `mktemp` leaves it, and then as a model.
+    for seed in [1, 2] {
+        desk.run(&format!("fit in.dat --target power --budget 1 --seed {seed} --out empty"));
+        assert_eq!(desk.json("inspect empty")["recipe"]["seed"], seed);
+    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ class OfCases(Saved):
         if self._length:
             self.n_features_in_ = self._length
 
-    def _fitted_cases(self, X: Data, channels_first: bool) -> list[Series]:
+    def _fitted_cases(self, X: Data, channels_first: bool | None) -> list[Series]:
         """The cases to predict. One 2-D array after another of a different width is most often a mistake."""
         if is_collection(X):
             return self._collection(X, "X", channels_first)
@@ -40,6 +40,13 @@ def table(X: Data, names: Sequence[str] = ()) -> Series:
     return rows
 
 
-def cases(X: Data, channels_first: bool) -> list[Series]:
+def cases(X: Data, channels_first: bool | None) -> list[Series]:
     """A collection, where an array of shape (cases, steps) is one too."""
-    return collection(X if is_collection(X) else table(X).values, "X", (), channels_first)
+    every = collection(X if is_collection(X) else table(X).values, "X", (), channels_first)
+    steps, channels = max(len(one.values) for one in every), every[0].values.shape[1]
+    if channels_first is None and 0 < steps < channels and every[0].frame is None:
+        raise ValueError(
+            f"the cases of X have {channels} channels and only {steps} steps; pass channels_first=True if they have "
+            "aeon's shape (channels, steps), or channels_first=False if that is right"
+        )
+    return every

@@ -1,5 +1,6 @@
 """Users' data and numbers in the forms that the native module takes."""
 
+import numbers
 import operator
 import os
 from collections.abc import Sequence
@@ -27,6 +28,8 @@ def floats(data: Data, what: str) -> Array:
         array = np.asarray(data)
     except ValueError as error:
         raise ValueError(f"the rows of {what} differ in length") from error
+    if array.ndim == 0 and not isinstance(data, numbers.Number) and array.dtype.kind in "OU":
+        raise TypeError(f"{what} is a {type(data).__name__}, but must be an array or a frame of numbers")
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: give the real and imaginary parts of {what} a channel each")
     if array.dtype.kind not in "biufO":
@@ -79,8 +82,8 @@ def series(data: Data, what: str, names: Sequence[str] = (), *, ordered: bool = 
     if frame:
         if names:
             frame.choose(names, what)
-        if ordered and not frame.is_in_order():
-            raise ValueError(f"the dates of {what} must rise from row to row; sort them, and drop repeated ones")
+        if ordered:
+            frame.check_order(what)
         return Series(floats(frame.numbers(what), what), frame.flat, frame)
     values = floats(data, what)
     if values.ndim not in (1, 2):
@@ -102,7 +105,7 @@ def is_collection(data: Data) -> bool:
     )
 
 
-def collection(data: Data, what: str, names: Sequence[str] = (), channels_first: bool = False) -> list[Series]:
+def collection(data: Data, what: str, names: Sequence[str] = (), channels_first: bool | None = None) -> list[Series]:
     """Each series of a collection. Frames are matched by name to `names`, or else to the first."""
     every: list[Series] = []
     for index, case in enumerate(data):

@@ -14,7 +14,7 @@ Driven: TypeAlias = tuple[Array, Array | None, list[float]]
 
 
 def driven_training(
-    every: list[Series], inputs: Data, parameters: Data, channels_first: bool
+    every: list[Series], inputs: Data, parameters: Data, channels_first: bool | None
 ) -> tuple[list[Driven], list[str]]:
     """Nothing if nothing is known; and the inputs' names."""
     if inputs is None and parameters is None:

@@ -1,6 +1,5 @@
 """What is measured of a forecaster as a dynamical system."""
 
-import warnings
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from . import _native
 from ._data import Array, Data, series
 from ._plot import Axes, axes
-from .errors import SpectrumWarning
+from .errors import SpectrumWarning, _warn
 
 
 class Spectrum(np.ndarray[Any, np.dtype[np.float64]]):
@@ -48,7 +47,7 @@ def _spectrum(exponents: Array, facts: dict[str, Any]) -> Spectrum:
 def spectrum_of(rates: list[list[float]], facts: dict[str, Any]) -> Spectrum:
     exponents, errors, doubtful = map(np.array, rates)
     for caveat in facts.pop("caveats"):
-        warnings.warn(caveat, SpectrumWarning, stacklevel=3)
+        _warn(caveat, SpectrumWarning)
     return _spectrum(exponents, facts | {"errors": errors, "doubtful": doubtful})
 
 

@@ -73,7 +73,8 @@ OFFLINE_KEYWORDS = """\
     verbose : bool
         Whether a fit shows its progress. `None` shows it in a terminal or a notebook, after a second.
     channels_first : bool
-        Whether the series of a collection have the shape (channels, steps), as in aeon.
+        Whether the series of a collection have the shape (channels, steps), as in aeon. Cases with more channels than
+        steps are refused until it is set either way.
 """
 
 
@@ -138,7 +139,7 @@ class Offline(EchoState):
     symmetry: _symmetry.Symmetry | None = None
     choose: bool | None = None
     verbose: bool | None = None
-    channels_first: bool = False
+    channels_first: bool | None = None
 
     def _laid_out(self, results: list[Any]) -> list[Any]:
         """The results for a collection, in its own order of axes."""

@@ -113,7 +113,7 @@ class Estimator:
         self._require_fit()
         return self._checked(series(data, what, self._names["inputs"]), what)
 
-    def _collection(self, data: Data, what: str = "X", channels_first: bool = False) -> list[Series]:
+    def _collection(self, data: Data, what: str = "X", channels_first: bool | None = None) -> list[Series]:
         self._require_fit()
         every = collection(data, what, self._names["inputs"], channels_first)
         return [self._checked(one, f"{what}[{index}]") for index, one in enumerate(every)]
@@ -153,7 +153,7 @@ def _brief(value: object) -> str:
     return f"<{type(value).__name__} of shape {shape}>" if shape else repr(value)
 
 
-def training(data: Data, what: str, channels_first: bool = False, *, may_be_empty: bool = False) -> list[Series]:
+def training(data: Data, what: str, channels_first: bool | None = None, *, may_be_empty: bool = False) -> list[Series]:
     """One series or several, to fit on."""
     every = collection(data, what, (), channels_first) if is_collection(data) else [series(data, what)]
     shape = every[0].values.shape

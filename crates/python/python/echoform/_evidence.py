@@ -47,7 +47,7 @@ class ConceptorClassifier(Classifying):
     standardise: bool | None = None
     whiten: bool | None = None
     published: bool = False
-    channels_first: bool = False
+    channels_first: bool | None = None
 
     def fit(self, X: Data, y: Data) -> Self:
         """Trains on the cases `X` with the labels `y`. One class alone gives a novelty detector."""

@@ -10,6 +10,7 @@ from ._data import Array, Data, Path, Series, count, is_collection, seed_of, val
 from ._dynamical import Dynamical, driven_training
 from ._echo_state import DEFAULT_NODES, KEYWORDS, OFFLINE_KEYWORDS, FitReport, report_of
 from ._estimator import keywords, like_collection, training
+from ._frames import UNEVEN
 from ._layers import Function, function_in, quiet
 from ._plot import following
 from ._progress import Progress
@@ -55,6 +56,16 @@ class Forecaster(Dynamical):
             raise ValueError("a model on a lattice is trained by fit, which does its own search")
         return super()._recipe() if self.hybrid is None else super()._recipe().hybrid(quiet(self.hybrid))
 
+    def _training(self, X: Data) -> list[Series]:
+        every = training(X, "X", self.channels_first)
+        if not all(one.frame.is_even() for one in every if one.frame):
+            raise ValueError(UNEVEN)
+        for name, values in zip(every[0].names, every[0].values.T, strict=False):
+            steps = np.diff(values)
+            if len(every[0].names) > 1 and len(steps) > 1 and steps[0] and np.allclose(steps, steps[0], atol=0):
+                raise ValueError(f"the column {name!r} only counts the steps; make it the index, or drop it")
+        return every
+
     def _adopt_series(self, model: _native.Model, first: Series, input_names: list[str]) -> Self:
         self._adopt_pair(model, first, first)._function = function_in([self.hybrid, self.layers])
         self._names["inputs"] += input_names if first.names else []
@@ -66,7 +77,9 @@ class Forecaster(Dynamical):
             self._fitted = _native.with_model(self._fitted, quiet(state["_function"]))
 
     def fit(self, X: Data, y: None = None, *, inputs: Data = None, parameters: Data = None) -> Self:
-        """Trains on a series, or on a collection of separate ones. NaN is a missing value. `y` is not used.
+        """Trains on a series, or on a collection of separate ones. NaN is a missing value.
+
+        The target is the series' own next step, so `y` is only there for scikit-learn's tools.
 
         Parameters
         ----------
@@ -75,9 +88,13 @@ class Forecaster(Dynamical):
         parameters : array of shape (series,) or (series, parameters)
             The values at which each series of the collection was recorded.
         """
+        if y is not None and getattr(y, "shape", None) == getattr(X, "shape", None):
+            raise ValueError(
+                "a Forecaster learns the next step of X itself, and takes no y; to learn y, use a Regressor"
+            )
         if self.lattice is not None:
             return self._fit_field(self.lattice, X, {"inputs": inputs, "parameters": parameters})
-        every = training(X, "X", self.channels_first)
+        every = self._training(X)
         driven, input_names = driven_training(every, inputs, parameters, self.channels_first)
         with Progress(self.verbose):
             if driven:
@@ -130,7 +147,7 @@ class Forecaster(Dynamical):
         executor : concurrent.futures.Executor
             Where the candidates are evaluated. The result is the same as without one.
         """
-        every = training(X, "X", self.channels_first)
+        every = self._training(X)
         settings = {"budget": budget, "horizon": horizon, "validation": validation, "folds": folds, "window": window}
         driven, input_names = driven_training(every, inputs, parameters, self.channels_first)
         if executor is not None and (driven or function_in([self.hybrid, self.layers])):

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-_UNEVEN = (
-    "the dates are not evenly spaced, so the forecast has none; give each missing date a row of NaN, "
+UNEVEN = (
+    "the dates are not evenly spaced, but a model takes each row for one step; give each missing date a row of NaN, "
     "as pandas' asfreq and polars' upsample do, or pass the bare values"
 )
 _NO_DATES = np.empty(0, "datetime64[s]")
@@ -47,10 +47,22 @@ class Frame(ABC):
             raise TypeError(f"the columns {others} of {what} do not hold numbers; drop or convert them")
         return self.values()
 
-    def is_in_order(self) -> bool:
-        """Whether the dates rise, if there are any."""
+    def check_order(self, what: str) -> None:
+        """Refuses rows that are not the steps of a series, from the oldest."""
         dates = self.dates()
-        return bool(np.all(dates[1:] > dates[:-1]))
+        if not np.all(dates[1:] > dates[:-1]):
+            raise ValueError(f"the dates of {what} must rise from row to row; sort them, and drop repeated ones")
+
+    def is_even(self) -> bool:
+        """Whether the dates, if there are any, follow a calendar and skip none of it."""
+        try:
+            return len(self.dates()) < 3 or self.later_times(1) is not None
+        except ValueError:
+            return False
+
+    def is_labelled(self) -> bool:
+        """Whether an index says more of the rows than their number."""
+        return False
 
     def step(self) -> str | None:
         """The usual time between rows, if they have dates."""
@@ -77,6 +89,10 @@ class Frame(ABC):
     def values(self) -> Any: ...
 
     @abstractmethod
+    def later_times(self, steps: int) -> Any:
+        """The times that follow these. It raises `ValueError` if the dates are uneven."""
+
+    @abstractmethod
     def like(self, values: Any, names: Sequence[Any], flat: bool, later: bool) -> Any:
         """A frame of `values`, at this one's times or at the `later` ones that follow them."""
 
@@ -94,6 +110,21 @@ class _Pandas(Frame):
         chosen = self.data if self.names == list(self.data.columns) else self.data[self.names]
         return chosen.to_numpy(dtype=np.float64, na_value=np.nan)
 
+    def is_labelled(self) -> bool:
+        return any(self.data.index.names) or self.data.index.nlevels > 1 or self.data.index.dtype.kind not in "iuf"
+
+    def check_order(self, what: str) -> None:
+        index = self.data.index
+        if len(self.dates()) or len(index) < 3 or index.is_monotonic_increasing or not index.is_unique:
+            return super().check_order(what)
+        # Row numbers fall in a frame that was turned round on purpose. Times fall in one that needs it.
+        falls = index.is_monotonic_decreasing
+        if falls if self.is_labelled() else not falls:
+            raise ValueError(
+                f"the index of {what} {'falls' if falls else 'is shuffled'}, but the rows of a series must run from the "
+                "oldest; use sort_index(), split with shuffle=False, or reset_index(drop=True) if the order is right"
+            )
+
     def times(self) -> Any:
         return self.data.index if self.time is None else sys.modules["pandas"].Index(self.data[self.time])
 
@@ -108,12 +139,12 @@ class _Pandas(Frame):
         pandas, times = sys.modules["pandas"], self.times()
         if isinstance(times, pandas.PeriodIndex):
             if np.any(np.diff(times.asi8) != times.freq.n):
-                raise ValueError(_UNEVEN)
+                raise ValueError(UNEVEN)
             return pandas.period_range(times[-1] + 1, periods=steps, name=times.name)
         if isinstance(times, pandas.DatetimeIndex):
             frequency = times.freq or pandas.DatetimeIndex(times, freq="infer").freq or _month_step(times)
             if frequency is None:
-                raise ValueError(_UNEVEN)
+                raise ValueError(UNEVEN)
             return pandas.date_range(times[-1], periods=steps + 1, freq=frequency, name=times.name, unit=times.unit)[1:]
         gaps = np.diff(times.to_numpy()) if times.dtype.kind in "ifm" else []
         if len(gaps) and gaps[0] > 0 * gaps[0] and np.allclose(gaps / gaps[0], 1.0):
@@ -171,7 +202,7 @@ class _Polars(Frame):
                 grid = polars.select(calendar).to_series().cast(times.dtype)
                 if grid[: len(times)].equals(times):
                     return grid[len(times) :].alias(times.name)
-        raise ValueError(_UNEVEN)
+        raise ValueError(UNEVEN)
 
     def like(self, values: Any, names: Sequence[Any], flat: bool, later: bool) -> Any:
         frame = sys.modules["polars"].from_numpy(values, schema=[str(name) for name in names], orient="row")

@@ -1,7 +1,6 @@
 """Labels of any type, and what scikit-learn expects of a classifier."""
 
 import sys
-import warnings
 from collections.abc import Sequence
 from typing import Any, Self, TypeAlias
 
@@ -11,6 +10,7 @@ from . import _native
 from ._cases import OfCases
 from ._data import Data
 from ._estimator import require_target
+from .errors import _warn
 
 Labels: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
@@ -24,7 +24,7 @@ def as_labels(y: Data) -> Labels:
     labels = np.asarray(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
         category = getattr(sys.modules.get("sklearn.exceptions"), "DataConversionWarning", UserWarning)
-        warnings.warn("A column-vector y was passed when a 1d array was expected", category, stacklevel=4)
+        _warn("A column-vector y was passed when a 1d array was expected", category)
         labels = labels[:, 0]
     if labels.ndim != 1:
         raise ValueError(f"y must hold one label for each case, but its shape is {labels.shape}")

@@ -9,10 +9,12 @@ from . import _native, metrics
 from ._data import Array, Data, Path, Series, is_collection, series, values_of
 from ._echo_state import KEYWORDS, OFFLINE_KEYWORDS, FitReport, Offline, report_of
 from ._estimator import Estimator, keywords, like_collection, require_target, training
+from ._frames import UNEVEN
 from ._progress import Progress
 from ._run import Run
 from ._search import Space
 from ._trainer import Trainer
+from .errors import _warn
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -34,7 +36,7 @@ class Regressing(Estimator):
         known = ~np.isnan(truth).any(axis=1) if len(truth) == len(outputs) else slice(None)
         return metrics.r_squared(truth[known], outputs[known])
 
-    def _pairs(self, X: Data, y: Data, channels_first: bool = False) -> tuple[list[Series], list[Series]]:
+    def _pairs(self, X: Data, y: Data, channels_first: bool | None = None) -> tuple[list[Series], list[Series]]:
         require_target(self, y)
         inputs = training(X, "X", channels_first, may_be_empty=bool(getattr(self, "feedback", False)))
         several = is_collection(X) and not is_collection(y) and len(inputs) == len(y) > 0 and np.ndim(y) == 2
@@ -45,6 +47,12 @@ class Regressing(Estimator):
             if len(given.values) != len(wanted.values):
                 at = f"[{index}]" if len(inputs) > 1 else ""
                 raise ValueError(f"X{at} has {len(given.values)} steps, but y{at} has {len(wanted.values)}")
+            for name in set(given.names) & set(wanted.names):
+                column, target = (one.values[:, one.names.index(name)] for one in (given, wanted))
+                if np.array_equal(column, target, equal_nan=True):
+                    raise ValueError(f"X includes the target {name!r}, which would predict itself; drop it")
+        if not all(one.frame.is_even() for one in inputs if one.frame):
+            _warn(UNEVEN)
         return inputs, targets
 
     def __sklearn_tags__(self) -> Any:
@@ -118,9 +126,24 @@ class Regressor(Offline, Regressing):
         several = is_collection(X)
         every = self._collection(X, "X", self.channels_first) if several else [self._series(X)]
         if not several and not self._facts["needs_teaching"]:
+            if 0 < len(every[0].values) <= (warm_up := self._facts["warm_up"]):
+                _warn(
+                    f"predict starts from rest, and X is too short to forget that, which takes {warm_up} steps; "
+                    "use start(past).run(X), or step through a run"
+                )
             return self._outputs(every[0], _native.Run(self._model, False).run(every[0].values))
         outputs = _native.predict_many(self._model, values_of(every), self._threads)
         return like_collection(X, self._laid_out(list(map(self._outputs, every, outputs))))
+
+    def _checked(self, one: Series, what: str) -> Series:
+        if far := self._model.first_far(super()._checked(one, what).values):
+            step, channel, (low, high) = far
+            _warn(
+                f"row {step} of {what} has {one.values[step, channel]:g} in the channel "
+                f"{one.names[channel] if one.names else channel!r}, far outside the training range of {low:.4g} to "
+                f"{high:.4g}, so the outputs for such rows are unreliable"
+            )
+        return one
 
     def half_widths(self, level: float = 0.9) -> Array:
         """For each output, the half-width of an interval around it that held this share of the held-out targets."""

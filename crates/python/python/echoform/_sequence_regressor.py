@@ -16,7 +16,7 @@ class SequenceRegressor(OfCases, Regressing):
 
     nodes: int | None = field(default=None, kw_only=False)
     symmetry: _symmetry.Symmetry | None = None
-    channels_first: bool = False
+    channels_first: bool | None = None
 
     def fit(self, X: Data, y: Data) -> Self:
         """Trains on the cases `X`, with targets of shape (cases,) or (cases, outputs)."""

@@ -8,11 +8,12 @@ import numpy as np
 
 from . import _native, _symmetry
 from ._anomalies import Outlier
-from ._data import Array, Data, count, seed_of, series
+from ._data import Array, Data, count, seed_of
 from ._estimator import Saved, keywords
 from ._plot import Axes, following, plot_forecast, recent
 from ._progress import Progress
-from ._tables import failures_of, is_bare, naming_rows, notes_of, table
+from ._tables import bare, failures_of, is_bare, naming_rows, notes_of, table
+from .errors import _warn
 
 Names = str | Sequence[str] | None
 Levels = float | Sequence[float]
@@ -31,6 +32,8 @@ class Outlook:
     """For a frame, all of these in the table that `echoform forecast` prints."""
     outliers: list[Outlier]
     """The values of the history that were treated as gaps."""
+    cautions: list[str]
+    """What to know before relying on it, as the command tells it. This and the outliers also give a `DataWarning`."""
     failures: dict[Any, str]
     """Why each series of a long frame that has no forecast has none."""
     _arrays: list[Array] = field(repr=False)
@@ -104,11 +107,13 @@ class SeriesForecaster(Saved):
     verbose: bool | None = None
 
     def fit(self, X: Data, y: None = None) -> Self:
-        """Chooses and trains the model of each series. NaN is a missing value. `y` is not used."""
+        """Chooses and trains the model of each series. NaN is a missing value."""
+        if y is not None:
+            raise ValueError("a SeriesForecaster takes no y; put the targets and any known inputs in one frame")
         facts: dict[str, Any] = {"failures": [], "notes": []}
         with Progress(self.verbose) as progress, naming_rows():
             if is_bare(X):
-                given = series(X, "X")
+                given = bare(X, "X")
                 model = _native.fit_series(self._settings(), given.values, progress, self._threads)
                 self._adopt_pair(model, given, given)
             else:
@@ -131,9 +136,9 @@ class SeriesForecaster(Saved):
         if "inputs" not in self._facts:
             raise ValueError("the model is of many series, so the history must be a long frame")
         past = self._series(history, "history")
-        arrays, outliers = _native.outlook(self._model, past.values, steps, levels, self._threads)
+        arrays, outliers, cautions = _native.outlook(self._model, past.values, steps, levels, self._threads)
         parts = [following(past, array) for array in arrays]
-        return _outlook(parts, levels, None, outliers, {}, [recent(past, steps), *arrays])
+        return _outlook(parts, levels, None, outliers, cautions, {}, [recent(past, steps), *arrays])
 
     def backtest(self, X: Data, origins: int | None = None, stride: int | None = None, level: Levels = 0.9) -> Backtest:
         """Forecasts from so many `origins`, `stride` steps apart, with a model of the steps before the first.
@@ -209,7 +214,9 @@ class SeriesForecaster(Saved):
         parts = [given.forecast(part, keys, answer["lines"][0]) for part in named]
         past = np.array(facts["recent"], dtype=np.float64).reshape(-1, len(targets))
         arrays = [past, *(np.column_stack(block)[:steps] for block in blocks)]
-        return _outlook(parts, levels, given.frame(columns), facts["outliers"], failures_of(facts), arrays)
+        return _outlook(
+            parts, levels, given.frame(columns), facts["outliers"], facts["cautions"], failures_of(facts), arrays
+        )
 
 
 def _levels(level: Levels) -> list[float]:
@@ -217,12 +224,26 @@ def _levels(level: Levels) -> list[float]:
 
 
 def _outlook(
-    parts: list[Data], levels: list[float], whole: Data, outliers: Any, failures: dict[Any, str], arrays: list[Array]
+    parts: list[Data],
+    levels: list[float],
+    whole: Data,
+    outliers: Any,
+    cautions: list[str],
+    failures: dict[Any, str],
+    arrays: list[Array],
 ) -> Outlook:
     """`parts` are the forecast, and then the two ends at each level."""
     intervals = {level: (parts[1 + 2 * at], parts[2 + 2 * at]) for at, level in enumerate(levels)}
     found = [Outlier(*outlier) for outlier in outliers]
-    return Outlook(parts[0], parts[1], parts[2], intervals, whole, found, failures, arrays)
+    if found:
+        step, _, value, expected = found[-1]
+        _warn(
+            f"values set aside as bad: {len(found)}, such as {value:g} in row {step}, where about {expected:.4g} was "
+            "expected; if they are real, fit with trust_all=True"
+        )
+    if cautions:
+        _warn(cautions[0] + f"; an outlook's cautions has {len(cautions) - 1} more" * (len(cautions) > 1))
+    return Outlook(parts[0], parts[1], parts[2], intervals, whole, found, cautions, failures, arrays)
 
 
 def _accuracy(rows: list[dict[str, Any]], levels: list[float]) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import io
 import re
 import sys
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._data import Data, series
+from ._data import Data, Series, is_collection, series
 from ._frames import Frame, frame_of
+from .errors import _warn
 
 Columns = dict[Any, Any]
 # A row of the frame is on this much later a line of the text.
@@ -54,7 +54,7 @@ def failures_of(facts: dict[str, Any]) -> dict[Any, str]:
     failures = {(key[0] if len(key) == 1 else tuple(key)): _by_row(reason) for key, reason in facts["failures"]}
     if failures:
         key, reason = next(iter(failures.items()))
-        warnings.warn(f"{len(failures)} series failed, and are left out; the first is {key!r}: {reason}", stacklevel=3)
+        _warn(f"{len(failures)} series failed, and are left out; the first is {key!r}: {reason}")
     return failures
 
 
@@ -119,7 +119,7 @@ class _Array(Table):
     """Its channels are `y`, or `y0`, `y1` and so on, and an answer is a dict of arrays."""
 
     def __init__(self, data: Data, what: str) -> None:
-        self.data, self.time = series(data, what).values, "none"
+        self.data, self.time = bare(data, what).values, "none"
         channels = self.data.shape[1]
         self.names = self.values = ["y"] if channels == 1 else [f"y{channel}" for channel in range(channels)]
 
@@ -134,13 +134,12 @@ class _Array(Table):
 
 class _Pandas(Table):
     def __init__(self, frame: Frame) -> None:
-        self.pandas, self.flat, self.given, index = sys.modules["pandas"], frame.flat, frame.data, frame.data.index
-        dated = isinstance(index, self.pandas.DatetimeIndex | self.pandas.PeriodIndex)
-        self.data = frame.data.reset_index(drop=not dated and not any(index.names))
+        self.pandas, self.flat, self.given = sys.modules["pandas"], frame.flat, frame.data
+        self.data = frame.data.reset_index(drop=not frame.is_labelled())
         self.names = list(self.data.columns)
         self.levels = self.names[: len(self.names) - len(frame.data.columns)]
         self.values = [str(name) for name in frame.data.columns] if frame.flat else None
-        self.time = str(self.names[0]) if dated and frame.flat else None
+        self.time = str(self.levels[0]) if frame.flat and len(self.levels) == 1 else None
 
     def csv(self, names: Sequence[Any]) -> bytes:
         periods = [name for name in names if isinstance(self.data[name].dtype, self.pandas.PeriodDtype)]
@@ -208,9 +207,13 @@ def table(data: Data, what: str) -> Table:
     return _Pandas(frame) if hasattr(data, "iloc") else _Polars(frame)
 
 
+def bare(data: Data, what: str) -> Series:
+    if is_collection(data):
+        raise ValueError(f"{what} holds several series; put them in one long frame, with a column that names each")
+    return series(data, what)
+
+
 def is_bare(data: Data) -> bool:
     """Whether `data` has only values: no dates, identifiers or inputs."""
     frame = frame_of(data)
-    if frame is None or not frame.flat:
-        return frame is None
-    return not len(frame.dates()) and getattr(getattr(data, "index", None), "nlevels", 1) == 1
+    return frame is None or frame.flat and not frame.is_labelled()

@@ -1,13 +1,23 @@
 """The exceptions of echoform. Beside these it raises `TypeError` for a wrong type, and `OSError` for a file."""
 
 import functools
+import inspect
 import re
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
 
-__all__ = ["DivergedError", "FileError", "NotFittedError", "NotLearntError", "NumericalError", "SpectrumWarning"]
+__all__ = [
+    "DataWarning",
+    "DivergedError",
+    "FileError",
+    "NotFittedError",
+    "NotLearntError",
+    "NumericalError",
+    "SpectrumWarning",
+]
 
 
 class DivergedError(ValueError):
@@ -28,6 +38,10 @@ class FileError(ValueError):
     """A model file is damaged, newer than this version, or of another kind."""
 
 
+class DataWarning(UserWarning):
+    """A result is less sure than it looks, or a part of the data was left out of it."""
+
+
 class SpectrumWarning(UserWarning):
     """Lyapunov exponents were left out as doubtful, may be blurred by noise, or are those of another attractor."""
 
@@ -37,6 +51,14 @@ class NotFittedError(ValueError, AttributeError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _not_fitted, self.args
+
+
+def _warn(message: str, category: type[Warning] = DataWarning) -> None:
+    """Names the user's own line, however deep in the package the cause was found."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, stacklevel=level)
 
 
 @functools.cache
