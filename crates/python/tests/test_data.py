@@ -162,6 +162,7 @@ ODD_VALUES = [-1, 0, 2**62, 2**70, 1e308, -np.inf, np.nan, "text", [], {"a": 1},
 REFUSALS = (ValueError, TypeError)
 
 
+@pytest.mark.filterwarnings("ignore::echoform.errors.DataWarning")
 @pytest.mark.parametrize("data", ODD_DATA, ids=lambda data: repr(getattr(data, "shape", data)))
 def test_odd_data_never_panics(data: Any, forecaster: Forecaster, regressor: Regressor) -> None:
     labels = np.arange(len(data) if hasattr(data, "__len__") else 1) % 2

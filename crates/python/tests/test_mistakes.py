@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from echoform import Classifier, Forecaster, Regressor, SeriesForecaster
+from echoform import Classifier, Forecaster, Lattice, OnlineRegressor, Regressor, SeriesForecaster
 from echoform.errors import DataWarning
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import train_test_split
@@ -16,6 +16,7 @@ from sklearn.model_selection import train_test_split
 DAYS = pd.date_range("2024-01-01", periods=140)
 SALES = pd.Series(100 + 10 * np.sin(np.arange(140) * 2 * np.pi / 7) + np.random.default_rng(0).normal(size=140), DAYS)
 FRAME = pd.DataFrame({"u": np.sin(np.arange(140) / 3), "v": np.cos(np.arange(140) / 3)})
+RING = pd.DataFrame(np.random.default_rng(1).normal(size=(40, 12))).add_prefix("u")
 HOLED = FRAME.set_axis(DAYS).drop(DAYS[50:53])
 
 
@@ -24,6 +25,11 @@ HOLED = FRAME.set_axis(DAYS).drop(DAYS[50:53])
     [
         (lambda: Regressor(9).fit(*train_test_split(FRAME["u"], FRAME["v"], random_state=0)[::2]), "is shuffled"),
         (lambda: Forecaster(9).fit(FRAME.set_axis(DAYS.astype(str))[::-1]), "index of X falls"),
+        (lambda: SeriesForecaster(2, budget=1).fit(FRAME.sample(frac=1, random_state=0)), "is shuffled"),
+        (lambda: SeriesForecaster(2, inputs="offer").fit(SALES.to_numpy()), "inputs is for a frame"),
+        (lambda: SeriesForecaster(2, columns="w").fit(FRAME), 'the header has "u", "v"'),
+        (lambda: SeriesForecaster(2).fit(pd.concat({"a": FRAME}, axis=1)), "several levels"),
+        (lambda: OnlineRegressor(9).learn(2e4, 1.0), "begin with partial_fit"),
         (lambda: Regressor(9).fit(FRAME, FRAME["v"]), "includes the target 'v'"),
         (lambda: Forecaster(9).fit(FRAME[:-10], FRAME[10:]), "takes no y"),
         (lambda: SeriesForecaster(2).fit(SALES, FRAME), "takes no y"),
@@ -33,6 +39,8 @@ HOLED = FRAME.set_axis(DAYS).drop(DAYS[50:53])
             "not evenly spaced",
         ),
         (lambda: Forecaster(9).fit(FRAME.assign(t=0.02 * np.arange(140))), "'t' only counts the steps"),
+        (lambda: Forecaster(9, lattice=Lattice.ring()).fit(RING.assign(t=range(40))), "'t' only counts the steps"),
+        (lambda: Forecaster(9, lattice=Lattice.ring()).fit(RING.sort_index(axis=1)), "must run site by site"),
         (lambda: SeriesForecaster(2).fit([SALES, SALES]), "one long frame"),
         (lambda: SeriesForecaster(2).fit("sales.csv"), "is a str"),
         (lambda: Classifier().fit(np.ones((8, 3, 50)), [0, 1] * 4), "channels_first=True"),
@@ -61,6 +69,14 @@ def test_an_index_of_dates_as_text_gives_the_order_and_goes_on(name: str | None)
         future = model.fit(given).forecast(given)
         assert list(future.index) == ["2024-05-20", "2024-05-21", "2024-05-22"]
         assert_array_equal(np.ravel(future), expected)
+
+
+@pytest.mark.filterwarnings("ignore:.*stops at 0")
+def test_zeros_fill_an_array_as_they_do_a_frame() -> None:
+    model, holed = SeriesForecaster(3, budget=1, fill="zero"), SALES.mask(DAYS.day_of_week == 2).to_numpy()
+    frame = pd.DataFrame({"sales": holed})
+    assert_array_equal(model.fit(holed).forecast(holed), model.fit(frame).forecast(frame)["sales"])
+    assert abs(model.forecast(holed)[2]) < 1
 
 
 @pytest.mark.parametrize("form", [np.asarray, pd.Series])

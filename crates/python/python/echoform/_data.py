@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._frames import Frame, frame_of
+from ._frames import UNEVEN, Frame, frame_of
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
 Data: TypeAlias = Any
@@ -68,6 +68,16 @@ class Series:
         """The channels' names, if all have one."""
         names = self.frame.names if self.frame else []
         return list(names) if all(isinstance(name, str) and name for name in names) else []
+
+    def check_states(self) -> None:
+        """Refuses a frame whose rows are not a system's states at even steps."""
+        if self.frame and not self.frame.is_even():
+            raise ValueError(UNEVEN)
+        for name, values in zip(self.names, self.values.T, strict=False):
+            steps = np.diff(values)
+            # A few steps of a smooth state can be even by chance.
+            if len(self.names) > 1 and len(steps) >= 8 and steps[0] and np.allclose(steps, steps[0], atol=0):
+                raise ValueError(f"the column {name!r} only counts the steps; make it the index, or drop it")
 
     def alongside(self, values: Array, names: Sequence[Any], flat: bool) -> Data:
         """`values`, which have a row for each of these steps, in the form that these came in."""

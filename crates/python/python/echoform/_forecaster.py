@@ -10,7 +10,6 @@ from ._data import Array, Data, Path, Series, count, is_collection, seed_of, val
 from ._dynamical import Dynamical, driven_training
 from ._echo_state import DEFAULT_NODES, KEYWORDS, OFFLINE_KEYWORDS, FitReport, report_of
 from ._estimator import keywords, like_collection, training
-from ._frames import UNEVEN
 from ._layers import Function, function_in, quiet
 from ._plot import following
 from ._progress import Progress
@@ -58,12 +57,8 @@ class Forecaster(Dynamical):
 
     def _training(self, X: Data) -> list[Series]:
         every = training(X, "X", self.channels_first)
-        if not all(one.frame.is_even() for one in every if one.frame):
-            raise ValueError(UNEVEN)
-        for name, values in zip(every[0].names, every[0].values.T, strict=False):
-            steps = np.diff(values)
-            if len(every[0].names) > 1 and len(steps) > 1 and steps[0] and np.allclose(steps, steps[0], atol=0):
-                raise ValueError(f"the column {name!r} only counts the steps; make it the index, or drop it")
+        for one in every:
+            one.check_states()
         return every
 
     def _adopt_series(self, model: _native.Model, first: Series, input_names: list[str]) -> Self:

@@ -1,6 +1,7 @@
 """The layout of a field, and arrays of its frames."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -114,12 +115,21 @@ def frames(data: Data, lattice: Lattice, what: str, names: Sequence[str] = ()) -
         flat = values.reshape(len(values), math.prod(values.shape[1:]))
         return Frames(Series(flat, False), sites, found, values.shape[1:])
     table = series(data, what, names)
+    table.check_states()
+    _check_sites(table.names, what)
     width, channels = table.values.shape[1], channels or 1
     if axes == 1:
         return Frames(table, (width // channels,), channels, (width,))
     if None in lattice.shape:
         raise ValueError(f"{what} must have the shape (steps, rows, columns), or the lattice its rows and columns")
     return Frames(table, tuple(count(side, "a side") for side in lattice.shape), channels, (width,))
+
+
+def _check_sites(names: list[str], what: str) -> None:
+    """A pivot table sorts its columns as text, with u10 before u2. Names with a sign or a point are not judged."""
+    sites = [[int(number) for number in re.findall(r"\d+", name)] for name in names]
+    if all(sites) and not re.search("[.-]", "".join(names)) and sorted(sites) not in (sites, sites[::-1]):
+        raise ValueError(f"the columns of {what} must run site by site, as u0, v0, u1, v1 do, but begin {names[:4]}")
 
 
 def fit(lattice: Lattice, X: Data, settings: dict[str, Any], threads: int) -> tuple[_native.Model, Frames]:

@@ -13,6 +13,8 @@ from ._regressor import Regressing
 
 # Fewer steps say too little about the size of the data.
 _ENOUGH_TO_SCALE = 20
+# Unscaled inputs of this size saturate the nodes at the default input scale of 0.1.
+_SATURATING = 10
 
 
 @keywords
@@ -20,7 +22,8 @@ class OnlineRegressor(EchoState, Regressing):
     __doc__ = f"""A regressor that predicts each target and then learns from it. It keeps its state between calls.
 
     The first batch sets the scaling. If that has fewer than {_ENOUGH_TO_SCALE} steps, values are used as they are, and
-    should be of order 1. Nothing is chosen from the data, and no value may be missing.
+    are refused unless they are of order 1 or you set `input_scale`. Nothing is chosen from the data, and no value may be
+    missing.
     {KEYWORDS}\
     forgetting : float
         The factor λ of recursive least squares, under which about `1 / (1 - λ)` steps count.
@@ -38,6 +41,12 @@ class OnlineRegressor(EchoState, Regressing):
     def _begin(self, inputs: Series, targets: Series) -> _native.Learner:
         if self.rate is not None and (self.forgetting is not None or self.penalty is not None):
             raise ValueError("rate selects least mean squares, which has neither forgetting nor a penalty")
+        size = np.abs(inputs.values).max(initial=0)
+        if len(inputs.values) < _ENOUGH_TO_SCALE and size > _SATURATING and self.input_scale is None:
+            raise ValueError(
+                f"X is as large as {size:g}, and has too few steps to learn its scale from; begin with partial_fit on "
+                f"{_ENOUGH_TO_SCALE} steps or more, or set input_scale"
+            )
         samples = (one.values if len(one.values) >= _ENOUGH_TO_SCALE else one.values[:0] for one in (inputs, targets))
         rls = {"forgetting": self.forgetting, "penalty": self.penalty}
         return _native.Learner.blank(self._recipe(), next(samples), next(samples), self.rate, rls)

@@ -1,14 +1,14 @@
 """Forecasting real series, with their trend, seasons, known inputs, noise and bad values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from . import _native, _symmetry
 from ._anomalies import Outlier
-from ._data import Array, Data, count, seed_of
+from ._data import Array, Data, Series, count, seed_of
 from ._estimator import Saved, keywords
 from ._plot import Axes, following, plot_forecast, recent
 from ._progress import Progress
@@ -17,6 +17,7 @@ from .errors import _warn
 
 Names = str | Sequence[str] | None
 Levels = float | Sequence[float]
+_FOR_FRAMES = ("id", "time", "columns", "inputs", "date_format")
 
 
 @dataclass(frozen=True)
@@ -113,12 +114,15 @@ class SeriesForecaster(Saved):
         facts: dict[str, Any] = {"failures": [], "notes": []}
         with Progress(self.verbose) as progress, naming_rows():
             if is_bare(X):
-                given = bare(X, "X")
+                if unread := [key for key in _FOR_FRAMES if getattr(self, key)]:
+                    raise ValueError(f"{unread[0]} is for a frame, but X has only values")
+                given = self._filled(bare(X, "X"))
                 model = _native.fit_series(self._settings(), given.values, progress, self._threads)
                 self._adopt_pair(model, given, given)
             else:
-                source = table(X, "X").source(self)
-                model, names, facts = _native.fit_table(source, self._settings(), progress, self._threads)
+                rows = table(X, "X")
+                model, names, facts = _native.fit_table(rows.source(self), self._settings(), progress, self._threads)
+                rows.check_order(facts)
                 self._adopt(model, names["inputs"], names["outputs"])._names = names
         self.failures_, self.notes_ = failures_of(facts), notes_of(facts)
         return self
@@ -135,7 +139,7 @@ class SeriesForecaster(Saved):
             return self._outlook_of_table(history, steps, levels)
         if "inputs" not in self._facts:
             raise ValueError("the model is of many series, so the history must be a long frame")
-        past = self._series(history, "history")
+        past = self._filled(self._series(history, "history"))
         arrays, outliers, cautions = _native.outlook(self._model, past.values, steps, levels, self._threads)
         parts = [following(past, array) for array in arrays]
         return _outlook(parts, levels, None, outliers, cautions, {}, [recent(past, steps), *arrays])
@@ -191,6 +195,12 @@ class SeriesForecaster(Saved):
     def summary_(self) -> str:
         """What won the backtest, in one sentence for each channel or for a whole collection."""
         return "\n".join(self._model.facts()["verdicts"])
+
+    def _filled(self, given: Series) -> Series:
+        """As the reader fills a frame."""
+        return (
+            replace(given, values=np.where(np.isnan(given.values), 0.0, given.values)) if self.fill == "zero" else given
+        )
 
     def _settings(self) -> dict[str, Any]:
         settings = {name: getattr(self, name) for name in ("horizon", "nodes", "budget", "trust_all")}

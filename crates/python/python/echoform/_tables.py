@@ -32,6 +32,7 @@ class Source(NamedTuple):
 
 
 def _by_row(message: str) -> str:
+    message = re.sub(r"\bline 1\b", "the header", message)
     return re.sub(r"\bline (\d+)", lambda line: f"row {int(line[1]) - _FIRST_LINE}", message)
 
 
@@ -62,6 +63,8 @@ class Table(ABC):
     """The data of one call."""
 
     data: Any
+    given: Any = None
+    """A pandas frame as it came, with its index."""
     flat = False
     names: Sequence[Any] = ()
     values: list[str] | None = None
@@ -79,12 +82,18 @@ class Table(ABC):
         joined = ",".join(ids) if ids else None, ",".join(time) if time else self.time
         return Source(text, joined[0], columns or self.values, inputs, joined[1], keywords.date_format, keywords.fill)
 
+    def check_order(self, facts: dict[str, Any]) -> None:
+        """Where the reader found neither times nor series, it took the rows as they came."""
+        if facts["time"] is None and not facts["ids"] and (frame := frame_of(self.given)):
+            frame.check_order("the frame")
+
     def own(self, name: str) -> Any:
         """The data's own name for one of the reader's."""
         return next((own for own in self.names if " ".join(str(own).split()) == name), name)
 
     def columns(self, answer: dict[str, Any]) -> Columns:
         """The identifiers and the columns of an answer, with the times in the type that they came in."""
+        self.check_order(answer["facts"])
         rows, time = np.array(answer["lines"]) - _FIRST_LINE, self.own(answer["facts"]["time"])
         columns = {name: self.take(name, rows) for name in map(self.own, answer["facts"]["ids"])}
         for name, cells in zip(answer["header"], answer["columns"], strict=True):
@@ -204,6 +213,8 @@ def table(data: Data, what: str) -> Table:
         return _Array(data, what)
     if len(set(frame.data.columns)) < len(frame.data.columns):
         raise ValueError(f"{what} has two columns of the same name")
+    if getattr(frame.data.columns, "nlevels", 1) > 1:
+        raise ValueError(f"the columns of {what} have several levels; give each a single name")
     return _Pandas(frame) if hasattr(data, "iloc") else _Polars(frame)
 
 
