@@ -4,8 +4,9 @@ use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_s
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
 use nalgebra::{DMatrix, DMatrixViewMut};
 
+use super::entries::check_square;
 use super::{view, view_mut};
-use crate::error::{Error, Result, check_finite, check_size};
+use crate::error::{Error, Result, check_size};
 
 /// The factorisation `A = L·Lᵀ` of a symmetric positive definite matrix.
 #[derive(Debug, Clone)]
@@ -19,8 +20,7 @@ impl Cholesky {
     /// # Errors
     /// If the matrix is not square, not finite, or not positive definite.
     pub fn new(mut matrix: DMatrix<f64>) -> Result<Self> {
-        check_size("the column count", matrix.nrows(), matrix.ncols())?;
-        check_finite("the matrix", matrix.as_view())?;
+        check_square(&matrix)?;
         let mut buffer =
             MemBuffer::new(cholesky_in_place_scratch::<f64>(matrix.nrows(), Par::Seq, Default::default()));
         let stack = MemStack::new(&mut buffer);

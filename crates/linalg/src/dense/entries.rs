@@ -2,6 +2,20 @@
 
 use nalgebra::DMatrix;
 
+use super::vectorised;
+use crate::all_finite;
+use crate::error::{Result, check_finite, check_size};
+
+/// Checks that a matrix is square and finite.
+pub(super) fn check_square(matrix: &DMatrix<f64>) -> Result<()> {
+    check_size("the column count", matrix.nrows(), matrix.ncols())?;
+    let is_finite = vectorised(
+        #[inline(always)]
+        || all_finite(matrix.as_slice()),
+    );
+    if is_finite { Ok(()) } else { check_finite("the matrix", matrix.as_view()) }
+}
+
 /// `matrix` with `change` applied to each entry.
 pub fn mapped(mut matrix: DMatrix<f64>, change: impl Fn(f64) -> f64) -> DMatrix<f64> {
     matrix.as_mut_slice().iter_mut().for_each(|value| *value = change(*value));

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use nalgebra::DMatrix;
 
-use super::{add_gram, multiply_into, transposed};
+use super::entries::check_square;
+use super::{TiledSymmetric, add_gram, multiply_into, transposed};
 use crate::Real;
-use crate::error::{Result, check_finite, check_size};
+use crate::error::Result;
 use crate::simd::{Arch, Line, Simd, Vector, WithSimd, flatten, flatten_mut};
 
 /// Columns are eliminated in panels of this many, so that a level-3 kernel does most of the work.
@@ -43,9 +44,12 @@ impl PivotedCholesky {
     /// # Errors
     /// If the matrix is not square or not finite.
     pub fn new(matrix: &DMatrix<f64>, threshold: f64, max_rank: usize) -> Result<Self> {
+        check_square(matrix)?;
+        Self::of_checked(matrix, threshold, max_rank)
+    }
+
+    fn of_checked(matrix: &DMatrix<f64>, threshold: f64, max_rank: usize) -> Result<Self> {
         let (size, max_rank) = (matrix.nrows(), max_rank.min(matrix.nrows()));
-        check_size("the column count", size, matrix.ncols())?;
-        check_finite("the matrix", matrix.as_view())?;
         let mut rest = Rest {
             rows: (0..size).collect(),
             diagonal: (0..size).map(|at| matrix[(at, at)]).collect(),
@@ -177,6 +181,12 @@ impl WithSimd for Eliminate<'_, '_> {
     }
 }
 
+/// Whether a leading block shows that more than `rank` eigenvalues of a symmetric matrix are above `floor`. That is
+/// far cheaper than pivoting, but `false` says nothing.
+pub fn has_rank_above(matrix: &DMatrix<f64>, rank: usize, floor: f64) -> bool {
+    rank < matrix.nrows().min(matrix.ncols()) && TiledSymmetric::leading(matrix, rank + 1).exceeds(floor)
+}
+
 /// `F` with from 1 to `max_rank` columns and `F·Fᵀ = matrix`, if there is one. The Frobenius norm of the
 /// difference is at most `negligible` times the trace, or else `N·ε` times the matrix's norm.
 ///
@@ -188,10 +198,13 @@ pub fn low_rank_factor(
     max_rank: usize,
 ) -> Result<Option<DMatrix<f64>>> {
     let size = matrix.nrows() as f64;
-    check_size("the column count", matrix.nrows(), matrix.ncols())?;
+    check_square(matrix)?;
     let allowed = (size * f64::EPSILON * matrix.norm()).max(negligible * matrix.trace());
-    let factor = PivotedCholesky::new(matrix, allowed / size, max_rank.saturating_add(1))?.factor;
-    if !(1..=max_rank).contains(&factor.ncols()) || !allowed.is_normal() {
+    if !allowed.is_normal() || has_rank_above(matrix, max_rank, allowed / size) {
+        return Ok(None);
+    }
+    let factor = PivotedCholesky::of_checked(matrix, allowed / size, max_rank.saturating_add(1))?.factor;
+    if !(1..=max_rank).contains(&factor.ncols()) {
         return Ok(None);
     }
     // The pivots say nothing about asymmetry or negative eigenvalues, but the residual does.
