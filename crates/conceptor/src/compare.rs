@@ -4,10 +4,9 @@ use std::cell::LazyCell;
 use std::cmp::Ordering;
 
 use echoform_linalg::Real;
-use echoform_linalg::dense::product;
+use echoform_linalg::dense::{TiledSymmetric, product};
 use nalgebra::{DMatrix, DMatrixView, DVector};
 
-use crate::conceptor::is_semidefinite;
 use crate::{Conceptor, Result, check};
 
 /// States are widened in blocks of this many, so that memory stays flat.
@@ -24,7 +23,7 @@ impl<T: Real> Conceptor<T> {
         self.check_same_size(other)?;
         let margin = check::slack(self.size(), T::EPSILON) * self.magnitude().max(other.magnitude());
         let [own, other] = self.condensed(other)?;
-        Ok(is_semidefinite(other - own, margin.max(f64::MIN_POSITIVE)))
+        Ok(TiledSymmetric::new(&(other - own))?.exceeds(-margin.max(f64::MIN_POSITIVE)))
     }
 
     /// Where `C` stands against `B` in the abstraction order, or `None` if neither is at most the other.
@@ -83,7 +82,7 @@ impl<T: Real> Conceptor<T> {
         let states = check::widen(self.checked_states(states.into())?);
         let projected = match &self.span {
             Some(span) => span.project(states)?,
-            None => product(&self.widened(), &states)?,
+            None => product(&*self.wide(), &states)?,
         };
         check::narrow_checked("the projection", projected)
     }
@@ -109,14 +108,14 @@ impl<T: Real> Conceptor<T> {
     /// If the states have the wrong size or are not finite, or a result overflows.
     pub fn evidence_of_each<'a>(&self, states: impl Into<DMatrixView<'a, T>>) -> Result<DVector<T>> {
         let states = self.checked_states(states.into())?;
-        let (matrix, count) = (LazyCell::new(|| self.widened()), states.ncols());
+        let (matrix, count) = (LazyCell::new(|| self.wide()), states.ncols());
         let mut evidence = Vec::with_capacity(count);
         for start in (0..count).step_by(BLOCK) {
             let block = check::widen(states.columns(start, BLOCK.min(count - start)));
             if let Some(span) = &self.span {
                 evidence.extend(span.evidence(&block)?);
             } else {
-                let filtered = product(&*matrix, &block)?;
+                let filtered = product(&**matrix, &block)?;
                 evidence.extend(block.column_iter().zip(filtered.column_iter()).map(|(z, cz)| z.dot(&cz)));
             }
         }

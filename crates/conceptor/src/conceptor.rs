@@ -1,17 +1,18 @@
+use std::any::Any;
+use std::borrow::Cow;
 use std::panic::UnwindSafe;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use echoform_linalg::Real;
-use echoform_linalg::dense::{Cholesky, complement, largest_entry, mapped, shifted};
+use echoform_linalg::dense::{TiledSymmetric, largest_entry};
 use nalgebra::{DMatrix, DMatrixView, DVector};
 
 use crate::basis::Basis;
 use crate::eigen::Eigen;
+use crate::inversion::Inversion;
 use crate::spectrum::Precision;
 use crate::{Error, Result, Spectrum, check, check_aperture};
 
-/// The largest `α²·‖R‖` at which a conceptor is formed by inversion. Its error is about `ε` times that.
-pub(crate) const INVERTIBLE: f64 = 1e8;
 const CONVERGES: &str = "shifted QR converges on a finite symmetric matrix of norm near 1";
 const FITS: &str = "a core has the size of its basis";
 
@@ -86,18 +87,12 @@ impl<T: Real> Conceptor<T> {
     }
 
     pub(crate) fn of_correlation(matrix: DMatrix<f64>, aperture: f64, precision: Precision) -> Result<Self> {
-        let (gain, norm) = (aperture * aperture, matrix.norm());
-        // Rounding leaves an eigenvalue that should be 0 far below this, whatever the size.
-        let floor = (16.0 * f64::EPSILON * norm).max(precision.noise * matrix.trace());
-        // At full rank, C = I − (α²·R + I)⁻¹ is as accurate as the way through the axes, at a tenth of its cost.
-        let invertible = (2.0..=INVERTIBLE).contains(&(gain * norm)) && floor.is_normal();
-        if !(invertible && is_semidefinite(matrix.clone(), -floor)) {
+        let Some(Inversion { conceptor, null }) = Inversion::new(&matrix, aperture, precision)? else {
             return Self::from_spectrum(Spectrum::of_correlation(matrix, aperture, precision)?);
-        }
-        let blocked = Cholesky::new(shifted(mapped(matrix.clone(), |value| gain * value), 1.0))?.inverse();
-        let spectrum = move || Spectrum::above(0.0, Eigen::of(matrix, None).expect(CONVERGES), aperture);
+        };
+        let spectrum = move || Inversion::spectrum(matrix, &null, aperture).expect(CONVERGES);
         let spectrum = LazySpectrum::Deferred(Arc::new(LazyLock::new(Box::new(spectrum))));
-        Ok(Self { spectrum, ..Self::from_valid(complement(blocked), 1.0) })
+        Ok(Self { spectrum, ..Self::from_valid(conceptor, 1.0) })
     }
 
     /// Takes a matrix that is a conceptor already. Small errors in its symmetry and spectrum are repaired.
@@ -182,7 +177,7 @@ impl<T: Real> Conceptor<T> {
     pub(crate) fn trace(&self) -> f64 {
         match &self.span {
             Some(span) => span.core.trace() + span.rest() * span.outside() as f64,
-            None => self.matrix().diagonal().iter().map(|value| value.widen()).sum(),
+            None => self.matrix().as_slice().iter().step_by(self.size() + 1).map(|value| value.widen()).sum(),
         }
     }
 
@@ -193,6 +188,11 @@ impl<T: Real> Conceptor<T> {
 
     pub(crate) fn widened(&self) -> DMatrix<f64> {
         check::widen(self.matrix().as_view())
+    }
+
+    /// As `widened`, with no copy of a matrix that is in `f64` already.
+    pub(crate) fn wide(&self) -> Cow<'_, DMatrix<f64>> {
+        (self.matrix() as &dyn Any).downcast_ref().map_or_else(|| Cow::Owned(self.widened()), Cow::Borrowed)
     }
 
     /// The spans of two conceptors of one size, if both have one and a basis of both leaves a rest.
@@ -206,20 +206,14 @@ impl<T: Real> Conceptor<T> {
     }
 }
 
-/// Whether no eigenvalue is at or below `−margin`.
-pub(crate) fn is_semidefinite(matrix: DMatrix<f64>, margin: f64) -> bool {
-    Cholesky::new(shifted(matrix, margin)).is_ok()
-}
-
 /// `None` if a symmetric matrix is a conceptor to rounding, or its clamped spectrum if it nearly is.
 pub(crate) fn repaired_spectrum(matrix: &DMatrix<f64>, epsilon: f64) -> Result<Option<Spectrum>> {
     let size = matrix.nrows();
     let rounding = check::rounding(size, epsilon);
     let norm = (largest_entry(matrix) * size as f64).min(1.0);
     // Two Cholesky factorisations cost a tenth of an eigendecomposition.
-    if is_semidefinite(matrix.clone(), rounding * norm)
-        && is_semidefinite(complement(matrix.clone()), rounding)
-    {
+    let tiled = TiledSymmetric::new(matrix)?;
+    if tiled.clone().exceeds(-rounding * norm) && tiled.complement().exceeds(-rounding) {
         return Ok(None);
     }
     let eigen = Eigen::of(matrix.clone(), Some(epsilon))?;

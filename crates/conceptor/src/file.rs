@@ -8,7 +8,8 @@ use nalgebra::DMatrix;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::basis::Basis;
-use crate::conceptor::{INVERTIBLE, LazySpectrum, Span, repaired_spectrum};
+use crate::conceptor::{LazySpectrum, Span, repaired_spectrum};
+use crate::inversion::INVERTIBLE;
 use crate::spectrum::SingularValue;
 use crate::{Conceptor, Error, Library, Result, Spectrum, check};
 

@@ -43,6 +43,7 @@ mod correlation;
 mod eigen;
 mod error;
 mod file;
+mod inversion;
 mod library;
 mod logic;
 mod span;

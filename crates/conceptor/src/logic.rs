@@ -73,12 +73,12 @@ impl<T: Real> Conceptor<T> {
         if trace * other_trace < 0.5 {
             let (larger, smaller) = if trace >= other_trace { (self, other) } else { (other, self) };
             // No rank is decided here, so the factor keeps all that f64 resolves.
-            let result = conjunction::or_of_small(larger.widened(), &smaller.operand(f64::EPSILON))?;
-            return Ok(Self::from_valid(result, self.error_scale.max(other.error_scale)));
+            let result = conjunction::or_of_small(&larger.wide(), &smaller.operand(f64::EPSILON))?;
+            return Ok(Self::from_valid(result.matrix(), self.error_scale.max(other.error_scale)));
         }
-        let negated = |conceptor: &Self| Operand::new(complement(conceptor.widened()), tolerance, tolerance);
-        let neither = conjunction::and(negated(self), negated(other), tolerance, Ranks::WhereNeeded)?;
-        Ok(Self::from_valid(complement(neither), 1.0))
+        let [first, second] = [self, other].map(|conceptor| Operand::negated(conceptor.wide(), tolerance));
+        let neither = conjunction::and(first, second, tolerance, Ranks::WhereNeeded)?;
+        Ok(Self::from_valid(neither.complement().matrix(), 1.0))
     }
 
     /// The difference `C ∧ ¬B`: it admits what `C` admits and `B` does not.
@@ -100,15 +100,15 @@ impl<T: Real> Conceptor<T> {
             return own.combine(other, false, of_cores).map(Self::from_span);
         }
         let result = conjunction::and(self.operand(tolerance), other.operand(tolerance), tolerance, ranks)?;
-        Ok(Self::from_valid(result, self.magnitude().min(other.magnitude())))
+        Ok(Self::from_valid(result.matrix(), self.magnitude().min(other.magnitude())))
     }
 
     fn default_tolerance(&self) -> f64 {
         self.size() as f64 * T::EPSILON
     }
 
-    fn operand(&self, tolerance: f64) -> Operand {
+    fn operand(&self, tolerance: f64) -> Operand<'_> {
         let floor = tolerance.min(self.default_tolerance()) * self.error_scale;
-        Operand::new(self.widened(), tolerance, floor)
+        Operand::new(self.wide(), tolerance, floor, self.magnitude())
     }
 }

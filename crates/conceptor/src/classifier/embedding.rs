@@ -1,10 +1,9 @@
 //! The map from a sample to the vector that the conceptors see.
 
-use echoform_linalg::dense::{Cholesky, add_gram, mapped, product, shifted};
+use echoform_linalg::dense::{Cholesky, add_gram, mapped, product, shifted, try_each};
 use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
-use super::samples::in_parallel;
 use crate::{Error, Result, check};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -82,7 +81,7 @@ impl Whitening {
     /// The map, if one is `wanted`, and each class after it. The samples come from a space of `size` dimensions.
     pub fn learn(wanted: bool, classes: &[DMatrix<f64>], size: usize) -> Result<(Self, Vec<DMatrix<f64>>)> {
         let whitening = Self(if wanted { scatter_factor(classes, size)? } else { None });
-        in_parallel(classes, |class| whitening.apply(class.clone())).map(|classes| (whitening, classes))
+        try_each(classes, |class| whitening.apply(class.clone())).map(|classes| (whitening, classes))
     }
 
     pub fn apply(&self, mut samples: DMatrix<f64>) -> Result<DMatrix<f64>> {

@@ -1,10 +1,9 @@
 //! Evidence from one Cholesky factor per conceptor.
 
-use echoform_linalg::dense::{Cholesky, mapped, shifted};
+use echoform_linalg::dense::{Cholesky, mapped, shifted, try_each};
 use nalgebra::DMatrix;
 
 use super::evidence::{Blocked, Calibration, Evidence};
-use super::samples::in_parallel;
 use crate::{Error, Result};
 
 /// The correlation of all classes but one, each counted alike.
@@ -67,13 +66,13 @@ impl Filters {
         if !scale.is_finite() {
             return Err(Error::Overflow("the correlation matrix"));
         }
-        let pair = |own: &DMatrix<f64>| {
+        let pair = |own: &DMatrix<f64>| -> Result<_> {
             Ok([
                 Factored::new(own.clone(), own.trace(), positive, sample_weight)?,
                 Factored::new(others.without(own), scale, negative, sample_weight)?,
             ])
         };
-        Ok(Self(in_parallel(correlations, pair)?))
+        Ok(Self(try_each(correlations, pair)?))
     }
 
     /// Of embedded samples.

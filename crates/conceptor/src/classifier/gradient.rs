@@ -1,10 +1,9 @@
 //! The aperture at which a conceptor is most sensitive to it (Jaeger, 2014, §3.8.4).
 
-use echoform_linalg::dense::symmetric_eigenvalues;
+use echoform_linalg::dense::{symmetric_eigenvalues, try_each};
 use nalgebra::DMatrix;
 
 use super::filters::Others;
-use super::samples::in_parallel;
 use crate::Result;
 
 /// The search covers this many doublings of the aperture, from one over the length of a typical sample.
@@ -14,11 +13,11 @@ const STEPS_PER_OCTAVE: u32 = 32;
 /// The positive and the negative aperture, each the mean of the classes' steepest ones.
 pub(super) fn apertures(correlations: &[DMatrix<f64>], energy: f64) -> Result<[f64; 2]> {
     let others = Others::new(correlations);
-    let pair = |own: &DMatrix<f64>| {
+    let pair = |own: &DMatrix<f64>| -> Result<_> {
         let rest = if correlations.len() > 1 { others.without(own) } else { own.clone() };
         Ok([steepest(own / energy)?, steepest(rest / energy)?])
     };
-    let pairs = in_parallel(correlations, pair)?;
+    let pairs = try_each(correlations, pair)?;
     let mean = |side: usize| pairs.iter().map(|pair| pair[side]).sum::<f64>() / pairs.len() as f64;
     Ok([0, 1].map(|side| mean(side) / energy.sqrt()))
 }

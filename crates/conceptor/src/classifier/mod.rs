@@ -11,13 +11,14 @@ mod samples;
 mod spec;
 mod validation;
 
+use echoform_linalg::dense::try_each;
 use embedding::Embedding;
 use evidence::Calibration;
 pub use evidence::{Evidence, Rule};
 use filters::Filters;
 pub use fit::CrossValidated;
 use nalgebra::{DMatrix, DMatrixView};
-use samples::{correlation, in_parallel};
+use samples::correlation;
 pub use spec::{Aperture, VectorSpec};
 
 use crate::{Conceptor, Error, Result, check};
@@ -118,12 +119,12 @@ impl VectorClassifier {
         check_samples(self.features(), samples)?;
         let values = self.classes() as f64 * samples.ncols() as f64;
         check::require(values <= 2e8, "classes × samples", values, "at most 2e8 in one call")?;
-        let block = |&first: &usize| {
+        let block = |&first: &usize| -> Result<_> {
             let block = samples.columns(first, BLOCK.min(samples.ncols() - first));
             self.filters.evidence(&self.embedding.apply(block)?, &self.calibration)
         };
         let firsts = Vec::from_iter((0..samples.ncols()).step_by(BLOCK));
-        Ok(Evidence::joined(self.classes(), &in_parallel(&firsts, block)?))
+        Ok(Evidence::joined(self.classes(), &try_each(&firsts, block)?))
     }
 
     /// The class of one sample.

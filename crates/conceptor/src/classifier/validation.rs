@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use echoform_linalg::dense::{PivotedCholesky, symmetric_product, transposed};
+use echoform_linalg::dense::{PivotedCholesky, symmetric_product, transposed, try_each};
 use nalgebra::DMatrix;
 
 use super::dual::Dual;
 use super::embedding::Whitening;
 use super::evidence::Calibration;
 use super::filters::Filters;
-use super::samples::{correlations, in_parallel, side_by_side};
+use super::samples::{correlations, side_by_side};
 use super::{Rule, VectorSpec};
 use crate::Result;
 
@@ -95,7 +95,7 @@ fn run_fold(
     let dual = Dual::suits(&kept, &held, candidates).then(|| Dual::new(&kept, &held)).transpose()?;
     let correlations = if dual.is_some() { Vec::new() } else { correlations(&kept)? };
     let sample_weight = spec.sample_weight(&kept);
-    let judge = |&apertures: &[f64; 2]| {
+    let judge = |&apertures: &[f64; 2]| -> Result<_> {
         let calibration = Calibration { apertures, sample_weight, rule: RULES[0], novelty_unit: 1.0 };
         match &dual {
             Some(dual) => dual.evidence(&calibration),
@@ -105,7 +105,7 @@ fn run_fold(
     // Large filters are made for one candidate at a time, and are parallel enough by themselves.
     let together = if correlations.len() * held.nrows().pow(2) < 1 << 22 { candidates.len() } else { 1 };
     for (candidates, tallies) in candidates.chunks(together).zip(tallies.chunks_mut(together)) {
-        for (evidence, tally) in in_parallel(candidates, judge)?.into_iter().zip(tallies) {
+        for (evidence, tally) in try_each(candidates, judge)?.into_iter().zip(tallies) {
             for (errors, rule) in tally.errors.iter_mut().zip(RULES) {
                 *errors +=
                     evidence.decide(rule).iter().zip(&labels).filter(|(found, label)| found != label).count();

@@ -270,3 +270,56 @@ fn rounding_never_passes_for_a_last_direction() {
         assert!(rank(&Conceptor::from_states(&states, 10.0).unwrap()) < size, "{size}");
     }
 }
+
+#[test]
+fn a_singular_correlation_of_high_rank_keeps_its_rank_and_its_digits() {
+    let axes = Source::new(12).rotation(120);
+    for (used, aperture) in [(119, 2.0), (119, 1e3), (100, 1e3), (70, 30.0)] {
+        let variance = |at: usize| if at < used { 1.0 / (1.0 + at as f64 / 10.0) } else { 0.0 };
+        let variances = Vec::from_iter((0..120).map(variance));
+        let found = Conceptor::from_correlation(&compose(&axes, &variances), aperture).unwrap();
+        let values = Vec::from_iter(variances.iter().map(|value| value / (value + aperture.powi(-2))));
+        assert_close(found.matrix(), &compose(&axes, &values), 20.0 * f64::EPSILON);
+        assert_eq!((rank(&found), rank(&Conceptor::from_matrix(found.matrix()).unwrap())), (used, used));
+    }
+}
+
+#[test]
+fn a_spectrum_that_fades_into_rounding_is_cut_once() {
+    let axes = Source::new(13).rotation(150);
+    let variances = Vec::from_iter((0..150).map(|at| 10_f64.powf(-f64::from(at) / 8.0)));
+    for aperture in [100.0, 5e3] {
+        let found = Conceptor::from_correlation(&compose(&axes, &variances), aperture).unwrap();
+        let values = Vec::from_iter(variances.iter().map(|value| value / (value + aperture.powi(-2))));
+        assert_close(found.matrix(), &compose(&axes, &values), 8.0 * f64::EPSILON * aperture * aperture);
+        // The variances reach N·ε at 108, and ε at 125.
+        assert!((108..125).contains(&rank(&found)));
+        assert_eq!(rank(&Conceptor::from_matrix(found.matrix()).unwrap()), rank(&found));
+        assert_eq!(
+            serde_json::from_value::<Conceptor>(serde_json::to_value(&found).unwrap()).unwrap(),
+            found
+        );
+    }
+}
+
+fn null_spaces_stay_blocked<T: Real>() {
+    let (mut source, least_angle) = (Source::new(14), 2.0 * T::EPSILON.powf(0.25));
+    for size in [8, 16, 20, 60].repeat(5) {
+        for (angle, scale) in [(1.0, 1.0), (0.1, 1.0), (0.1, 1e-3), (least_angle, 1.0), (1.0, 1e-8)] {
+            let (axes, mut values) = (source.rotation(size), source.spectrum(size, Kind::FullRank));
+            let mut turned = axes.clone();
+            let pair = axes.fixed_columns::<2>(0) * nalgebra::Rotation2::new(angle).matrix();
+            turned.fixed_columns_mut::<2>(0).copy_from(&pair);
+            values[0] = 0.0;
+            let scaled = Vec::from_iter(values.iter().map(|value| value * scale));
+            let both = conceptor::<T>(&axes, &values).and(&conceptor(&turned, &scaled)).unwrap();
+            assert_eq!(rank(&both), size - 2, "{size}, {angle}, {scale}");
+        }
+    }
+}
+
+#[test]
+fn and_blocks_both_null_spaces_at_any_angle_and_any_scale() {
+    null_spaces_stay_blocked::<f64>();
+    null_spaces_stay_blocked::<f32>();
+}
