@@ -75,7 +75,7 @@ impl<T: Real> Memory<T> {
         let spectrum = conceptor.spectrum().with_rest_as_axes()?;
         let factors: Vec<f64> = apertures.iter().map(|aperture| aperture / own_aperture).collect();
         let run = |factors: &&[f64]| {
-            Ok(Sweep::new(self, &spectrum, factors, &start, rollout.washout)?.attenuations(rollout.steps))
+            Sweep::new(self, &spectrum, factors, &start, rollout.washout)?.attenuations(rollout.steps)
         };
         let mut results =
             Vec::from_iter(try_each(&Vec::from_iter(factors.chunks(GROUP)), run)?.into_iter().flatten());

@@ -1,10 +1,10 @@
 //! A matrix that is multiplied step after step, and may be too large for the cache.
 
-use echoform_linalg::dense::multiply_into;
+use echoform_linalg::dense::Tiled;
 use echoform_reservoir::Packed;
-use nalgebra::{DMatrix, DMatrixViewMut};
+use nalgebra::DMatrix;
 
-use super::precision::convert;
+use super::precision::convert_view;
 use crate::{Error, Real, Result};
 
 /// A block takes about this many bytes: a fraction of a level-2 cache.
@@ -24,8 +24,8 @@ enum Layout<T: Real> {
     /// Blocks of rows, each with its first, that are visited forwards and backwards in turn. A product thus starts
     /// with the blocks that the last one left in the cache, where a fixed order would find none. The order changes no bit.
     Rows(Vec<(usize, Packed<T>)>),
-    /// For several vectors of `f64` at a time, faer's own blocking is faster.
-    Whole(DMatrix<f64>),
+    /// For several vectors of `f64` at a time, the multiplications take longer than the reading.
+    Whole(Tiled),
 }
 
 impl<T: Real> BlockedMatrix<T> {
@@ -33,8 +33,8 @@ impl<T: Real> BlockedMatrix<T> {
     pub fn new(matrix: Option<&DMatrix<f64>>, nodes: usize, columns: usize) -> Result<Self> {
         let layout = match matrix {
             None => Layout::Identity,
-            Some(matrix) if columns > 1 && T::NAME == f64::NAME => Layout::Whole(matrix.clone()),
-            Some(matrix) => Layout::Rows(blocks(&convert(matrix)).map_err(|_| Error::Unbounded { step: 0 })?),
+            Some(matrix) if columns > 1 && T::NAME == f64::NAME => Layout::Whole(Tiled::new(matrix)),
+            Some(matrix) => Layout::Rows(blocks(matrix).map_err(|_| Error::Unbounded { step: 0 })?),
         };
         Ok(Self { layout, product: DMatrix::zeros(matrix.map_or(nodes, DMatrix::nrows), columns) })
     }
@@ -52,20 +52,22 @@ impl<T: Real> BlockedMatrix<T> {
             Layout::Whole(matrix) => {
                 let (vectors, product) =
                     T::if_f64(vectors.as_view(), self.product.as_mut_slice()).expect(FIT);
-                product.fill(0.0);
-                let product = DMatrixViewMut::from_slice(product, matrix.nrows(), vectors.ncols());
-                multiply_into(product, 1.0, (&*matrix).into(), vectors.into()).expect(FIT);
+                matrix.multiply_columns(vectors, product).expect(FIT);
             }
         }
         &mut self.product
     }
 }
 
-fn blocks<T: Real>(matrix: &DMatrix<T>) -> echoform_linalg::Result<Vec<(usize, Packed<T>)>> {
+fn blocks<T: Real>(matrix: &DMatrix<f64>) -> echoform_linalg::Result<Vec<(usize, Packed<T>)>> {
     // The kernel takes four lines of rows at a time.
     let height =
         (BLOCK_BYTES / size_of::<T>() / matrix.ncols().max(1)).max(1).next_multiple_of(4 * T::PER_LINE);
-    let block =
-        |top: usize| Ok((top, Packed::from_dense(matrix.rows(top, height.min(matrix.nrows() - top)))?));
+    let block = |top: usize| {
+        Ok((
+            top,
+            Packed::from_dense(&convert_view::<_, T>(matrix.rows(top, height.min(matrix.nrows() - top))))?,
+        ))
+    };
     (0..matrix.nrows()).step_by(height).map(block).collect()
 }

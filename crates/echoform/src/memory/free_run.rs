@@ -1,7 +1,7 @@
 //! The loop of a memory under a filter. Every free run of a memory is this one.
 
 use echoform_linalg::all_finite;
-use echoform_linalg::dense::{low_rank_factor, product};
+use echoform_linalg::dense::{low_rank_factor, product, vectorised};
 use echoform_reservoir::{Dynamics, State, UpdateRule};
 use nalgebra::DMatrix;
 
@@ -55,13 +55,12 @@ impl Factors {
 #[derive(Debug, Clone)]
 pub(super) struct FreeRun<T: Real = f64> {
     rule: UpdateRule<T>,
-    leaky: bool,
     state: State<T>,
     /// The last unfiltered states `z`.
     pub unfiltered: DMatrix<T>,
     down: BlockedMatrix<T>,
-    /// Its product is `x`, which only a leak needs in each step.
-    up: BlockedMatrix<T>,
+    /// Its product is `x`, which only a leak needs.
+    up: Option<BlockedMatrix<T>>,
     /// `W·up`. Its product is `W·x`.
     recurrent: BlockedMatrix<T>,
     /// The steps so far.
@@ -77,23 +76,46 @@ impl<T: Real> FreeRun<T> {
             |column: &DMatrix<f64>| DMatrix::from_fn(nodes, runs, |node, _| T::of(column[node]));
         let first_drive = for_each_run(&product(&weights, &start)?);
         let mut recurrent = BlockedMatrix::new(Some(&filter.fold(weights)?), nodes, runs)?;
-        let [down, mut up] = filter.pack(nodes, runs)?;
-        (up.product, recurrent.product) = (for_each_run(&start), first_drive);
+        recurrent.product = first_drive;
+        let down = BlockedMatrix::new(filter.down.as_ref(), nodes, runs)?;
+        let is_leaky = memory.reservoir.dynamics().leak < 1.0;
+        let mut up = is_leaky.then(|| BlockedMatrix::new(filter.up.as_ref(), nodes, runs)).transpose()?;
+        if let Some(up) = &mut up {
+            up.product = for_each_run(&start);
+        }
 
-        let (rule, leaky) = (update_rule(memory)?, memory.reservoir.dynamics().leak < 1.0);
+        let rule = update_rule(memory)?;
         let (state, unfiltered) = (rule.state(), DMatrix::zeros(nodes, runs));
-        Ok(Self { rule, leaky, state, unfiltered, down, up, recurrent, steps: 0 })
+        Ok(Self { rule, state, unfiltered, down, up, recurrent, steps: 0 })
     }
 
     /// One step, in which `middle` applies `M` to the coordinates.
     ///
     /// If a run overflows, this is an error, and its values are NaN from then on. The other runs are not affected.
     pub fn step(&mut self, middle: impl FnOnce(&mut DMatrix<T>)) -> Result<()> {
+        let finite = vectorised(
+            #[inline(always)]
+            || self.update_nodes(),
+        )?;
+        let coordinates = self.down.multiply(&self.unfiltered);
+        middle(coordinates);
+        self.recurrent.multiply(coordinates);
+        if let Some(up) = &mut self.up {
+            up.multiply(coordinates);
+        }
+        self.steps += 1;
+        if finite { Ok(()) } else { Err(Error::Unbounded { step: self.steps - 1 }) }
+    }
+
+    /// Sets the unfiltered states, and tells whether all are finite.
+    #[inline(always)]
+    fn update_nodes(&mut self) -> Result<bool> {
         let (nodes, mut finite) = (self.unfiltered.nrows(), true);
         for (run, next) in self.unfiltered.as_mut_slice().chunks_exact_mut(nodes).enumerate() {
-            let [previous, drive] =
-                [&self.up, &self.recurrent].map(|all| &all.product.as_slice()[run * nodes..][..nodes]);
-            let bounded = all_finite(drive) && (!self.leaky || self.state.set(previous).is_ok());
+            let own = run * nodes..(run + 1) * nodes;
+            let drive = &self.recurrent.product.as_slice()[own.clone()];
+            let bounded = all_finite(drive)
+                && self.up.as_ref().is_none_or(|up| self.state.set(&up.product.as_slice()[own]).is_ok());
             self.rule.apply(&mut self.state, drive)?;
             if bounded && all_finite(self.state.values()) {
                 next.copy_from_slice(self.state.values());
@@ -103,14 +125,7 @@ impl<T: Real> FreeRun<T> {
                 finite = false;
             }
         }
-        let coordinates = self.down.multiply(&self.unfiltered);
-        middle(coordinates);
-        self.recurrent.multiply(coordinates);
-        if self.leaky {
-            self.up.multiply(coordinates);
-        }
-        self.steps += 1;
-        if finite { Ok(()) } else { Err(Error::Unbounded { step: self.steps - 1 }) }
+        Ok(finite)
     }
 
     /// The last `M·down·z`.
@@ -118,18 +133,18 @@ impl<T: Real> FreeRun<T> {
         &self.down.product
     }
 
-    /// The last states `z`, and `x` after the filter.
-    pub fn states(&mut self) -> [&DMatrix<T>; 2] {
-        if !self.leaky {
-            self.up.multiply(&self.down.product);
-        }
-        [&self.unfiltered, &self.up.product]
+    /// The last filtered states `x`, if a leak has formed them.
+    pub fn states(&self) -> Option<&DMatrix<T>> {
+        self.up.as_ref().map(|up| &up.product)
     }
 
     /// Leaves the runs where they were if `action` fails.
     pub fn or_rewind<R>(&mut self, action: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
-        let before = (self.up.product.clone(), self.recurrent.product.clone(), self.steps);
-        action(self).inspect_err(|_| (self.up.product, self.recurrent.product, self.steps) = before)
+        let (states, before) = (self.states().cloned(), (self.recurrent.product.clone(), self.steps));
+        action(self).inspect_err(|_| {
+            (self.recurrent.product, self.steps) = before;
+            self.up.iter_mut().zip(states).for_each(|(up, states)| up.product = states);
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use echoform_linalg::first_non_finite;
 use nalgebra::{DMatrix, DMatrixView};
 
+use super::precision::convert_view;
 use super::refit::Refit;
 use super::steering::Steering;
 use super::{Control, Filter, Generated, Generator, Memory, Rollout, Start};
@@ -22,7 +23,7 @@ impl<T: Real> Memory<T> {
     pub fn generate<'a>(&self, filter: impl Into<Filter<'a, T>>, rollout: Rollout) -> Result<Generated<T>> {
         rollout.validate_controlled(self.nodes(), self.readout.outputs())?;
         let (name, filter) = self.resolve(filter.into())?;
-        let (start, filter) = (self.start_state(&rollout.start, name, filter)?, filter.into_owned());
+        let (start, filter) = (self.start_state(&rollout.start, name, filter)?, convert_view(filter));
         let (filters, weights) = (vec![(name, &filter)], &DMatrix::from_element(1, 1, 1.0));
         let steering = Steering { memory: self, filters, weights, start, rollout: &rollout };
         let mut generator = match (rollout.control, rollout.silenced.is_empty()) {
@@ -46,7 +47,7 @@ impl<T: Real> Memory<T> {
     /// As [`generate`](Self::generate).
     pub fn generator<'a>(&self, filter: impl Into<Filter<'a, T>>, start: &Start) -> Result<Generator<T>> {
         let (name, matrix) = self.resolve(filter.into())?;
-        Generator::new(self, &matrix.into_owned(), &self.start_state(start, name, matrix)?)
+        Generator::new(self, &convert_view(matrix), &self.start_state(start, name, matrix)?)
     }
 
     /// The share `Σ‖z − x‖² / Σ‖z‖²` of the reservoir's energy that `filter` removes in a free run.

@@ -11,7 +11,7 @@ use echoform_reservoir::{Packed, Reservoir};
 use nalgebra::{DMatrix, DMatrixView, DVector};
 
 use super::drive::drive;
-use super::precision::{convert, convert_slice};
+use super::precision::{convert, convert_slice, convert_view};
 use crate::error::require;
 use crate::{Real, Result};
 
@@ -140,7 +140,7 @@ impl Regression<'_> {
             return Ok(ridge(penalty).fit(&states, &targets)?.weights());
         }
         let cross = self.targets_of(self.sum.columns(0, self.nodes))?;
-        Ok(solve_ridge(states.into_owned(), cross.transpose(), penalty, 0)?)
+        Ok(solve_ridge(convert_view(states), cross.transpose(), penalty, 0)?)
     }
 
     /// Jaeger's rule: what `weights` get wrong is regressed on `free·x`, and added to them.

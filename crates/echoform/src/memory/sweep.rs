@@ -4,6 +4,7 @@
 //! `Y = S ∘ (Uᵀ·Z)`, and `W·X = (W·U)·Y`.
 
 use echoform_conceptor::Spectrum;
+use echoform_linalg::dense::vectorised;
 use nalgebra::DMatrix;
 
 use super::Memory;
@@ -43,25 +44,26 @@ impl Sweep {
     }
 
     /// The attenuation of each run over the next steps.
-    pub fn attenuations(mut self, steps: usize) -> Vec<Result<f64>> {
+    pub fn attenuations(mut self, steps: usize) -> Result<Vec<Result<f64>>> {
         // Each value of a state has a sum of its own, so that adding a state vectorises.
         let (mut removed, mut total) = (self.run.unfiltered.map(|_| 0.0), self.run.unfiltered.map(|_| 0.0));
         let complements = std::mem::take(&mut self.complements);
+        let mut up = BlockedMatrix::new(self.axes.up.as_ref(), total.nrows(), total.ncols())?;
         for _ in 0..steps {
             if complements.len() == total.len() {
                 // The axes are a basis, so the states need not be formed.
-                self.step(|projected| {
-                    add_squares(&mut removed, projected.iter().zip(&complements).map(|(z, c)| z * c))
-                });
+                self.step(|projected| add_squares(&mut removed, [projected, &complements], |z, c| z * c));
             } else {
                 self.step(|_| {});
-                let [unfiltered, filtered] = self.run.states().map(DMatrix::as_slice);
-                add_squares(&mut removed, unfiltered.iter().zip(filtered).map(|(z, x)| z - x));
+                let filtered = self.run.states().unwrap_or_else(|| up.multiply(self.run.coordinates()));
+                add_squares(&mut removed, [self.run.unfiltered.as_slice(), filtered.as_slice()], |z, x| {
+                    z - x
+                });
             }
-            add_squares(&mut total, self.run.unfiltered.as_slice().iter().copied());
+            add_squares(&mut total, [self.run.unfiltered.as_slice(); 2], |z, _| z);
         }
         let sums = removed.column_iter().zip(total.column_iter());
-        sums.map(|(removed, total)| attenuation(removed.sum(), total.sum(), self.run.steps)).collect()
+        Ok(sums.map(|(removed, total)| attenuation(removed.sum(), total.sum(), self.run.steps)).collect())
     }
 
     /// The outputs `readout·x` of each run over the next steps. They are not finite if it diverged.
@@ -80,11 +82,23 @@ impl Sweep {
     fn step(&mut self, visit: impl FnOnce(&[f64])) {
         let _ = self.run.step(|coordinates| {
             visit(coordinates.as_slice());
-            coordinates.as_mut_slice().iter_mut().zip(&self.values).for_each(|(z, value)| *z *= value);
+            combine(coordinates, [&self.values; 2], |z, value, _| z * value);
         });
     }
 }
 
-fn add_squares(sums: &mut DMatrix<f64>, values: impl Iterator<Item = f64>) {
-    sums.as_mut_slice().iter_mut().zip(values).for_each(|(sum, value)| *sum += value * value);
+fn add_squares(sums: &mut DMatrix<f64>, operands: [&[f64]; 2], term: impl Fn(f64, f64) -> f64) {
+    combine(sums, operands, |sum, first, second| sum + term(first, second) * term(first, second));
+}
+
+/// Replaces each of the `values` by a function of it and of the operands at its place.
+fn combine(values: &mut DMatrix<f64>, [first, second]: [&[f64]; 2], function: impl Fn(f64, f64, f64) -> f64) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for ((value, &first), &second) in values.as_mut_slice().iter_mut().zip(first).zip(second) {
+                *value = function(*value, first, second);
+            }
+        },
+    );
 }
