@@ -55,6 +55,8 @@ const EXAMPLES: &str = "Examples:
   echoform fit plant.csv --target power --out power.json
   echoform predict power.json today.csv
   echoform classify Vowels_TRAIN.ts Vowels_TEST.ts
+  echoform dynamics lorenz.csv --dt 0.02
+  echoform bifurcation chain.csv --parameter K
   echoform export power.json --out power.h
   echoform inspect power.json";
 

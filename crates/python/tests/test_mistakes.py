@@ -71,6 +71,12 @@ def test_an_index_of_dates_as_text_gives_the_order_and_goes_on(name: str | None)
         assert_array_equal(np.ravel(future), expected)
 
 
+def test_dates_may_be_both_the_index_and_a_column() -> None:
+    frame = SALES.rename_axis("day").reset_index(name="sales")
+    model = SeriesForecaster(3, budget=1).fit(frame)
+    assert model.forecast(frame.set_index("day", drop=False)).equals(model.forecast(frame))
+
+
 @pytest.mark.filterwarnings("ignore:.*stops at 0")
 def test_zeros_fill_an_array_as_they_do_a_frame() -> None:
     model, holed = SeriesForecaster(3, budget=1, fill="zero"), SALES.mask(DAYS.day_of_week == 2).to_numpy()

@@ -70,7 +70,13 @@ fn noise(step: usize) -> f64 {
 #[test]
 fn help_has_an_example_of_each_command() {
     let desk = Desk::with(&[]);
-    for name in ["forecast", "backtest", "anomalies", "fit", "predict", "classify", "inspect"] {
+    let help = desk.run("--help").0;
+    let listed = help.lines().skip_while(|&line| line != "Commands:").skip(1);
+    let names = Vec::from_iter(
+        listed.map_while(|line| line.split_whitespace().next().filter(|&name| name != "help")),
+    );
+    assert!(names.contains(&"inspect"), "{help}");
+    for name in names {
         for line in ["--help".into(), format!("{name} --help")] {
             assert!(desk.run(&line).0.contains(&format!("\n  echoform {name} ")), "{line}");
         }

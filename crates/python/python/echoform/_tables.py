@@ -144,7 +144,8 @@ class _Array(Table):
 class _Pandas(Table):
     def __init__(self, frame: Frame) -> None:
         self.pandas, self.flat, self.given = sys.modules["pandas"], frame.flat, frame.data
-        self.data = frame.data.reset_index(drop=not frame.is_labelled())
+        repeated = set(frame.data.index.names) <= set(frame.data.columns)  # as `set_index(drop=False)` leaves it
+        self.data = frame.data.reset_index(drop=repeated or not frame.is_labelled())
         self.names = list(self.data.columns)
         self.levels = self.names[: len(self.names) - len(frame.data.columns)]
         self.values = [str(name) for name in frame.data.columns] if frame.flat else None
