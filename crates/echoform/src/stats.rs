@@ -1,5 +1,8 @@
 //! Summaries of values in which NaN is a gap.
 
+/// A difference below this share of a value's size is rounding.
+pub(crate) const ROUNDING: f64 = 1e-12;
+
 /// 0 if there are no values.
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let observed = values.into_iter().filter(|value| !value.is_nan());
@@ -32,6 +35,11 @@ pub(crate) fn quantiles(
         sorted[place.floor() as usize].midpoint(sorted[place.ceil() as usize])
     };
     shares.into_iter().map(at).collect()
+}
+
+/// The [`quantile`] of each percentage from 0 to 100.
+pub(crate) fn percentiles(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    quantiles(values, (0..=100).map(|at| f64::from(at) / 100.0))
 }
 
 /// Whether at least a quarter of the values are 0, as in sparse demand or rain.

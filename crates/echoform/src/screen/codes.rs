@@ -45,7 +45,9 @@ fn is_code(Observed { steps, values }: &Observed, extreme: f64) -> bool {
         10.0
     };
     let distance = (low - extreme).max(extreme - high);
-    if distance <= ranges * (high - low) {
+    // One of the others' own size is a plateau, such as a regular price among offers.
+    let is_plateau = (0.5..=2.0).contains(&(extreme / if extreme > high { high } else { low }));
+    if is_plateau || distance <= ranges * (high - low) {
         return false;
     }
     let mut levels: Vec<_> = others().collect();

@@ -1,7 +1,7 @@
 //! The test that tells an outlier from the tail of a channel's own distribution.
 
 use super::neighbours::{Observed, around};
-use crate::stats::{extent, is_intermittent, quantile};
+use crate::stats::{ROUNDING, extent, is_intermittent, quantile};
 
 /// With fewer values, nothing can be called unusual.
 const FEWEST: usize = 6;
@@ -111,7 +111,7 @@ pub(crate) fn are_whole(values: &[f64]) -> bool {
 
 /// The least distance that means anything, in a channel whose ordinary values span `low..high`.
 fn resolution(values: &[f64], (low, high): (f64, f64), flat: bool) -> f64 {
-    let unit = if are_whole(values) { 1.0 } else { 1e-9 * low.abs().max(high.abs()) };
+    let unit = if are_whole(values) { 1.0 } else { ROUNDING * low.abs().max(high.abs()) };
     // A channel of steps may go anywhere in its range at any time.
     unit.max((high - low) * if flat { 0.4 } else { 0.1 })
 }

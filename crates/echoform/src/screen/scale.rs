@@ -1,7 +1,7 @@
 //! Whether a history is on the scale that a model was fitted to.
 
 use crate::input::checked_with_gaps;
-use crate::stats::{extent, quantile};
+use crate::stats::{ROUNDING, extent, quantile};
 use crate::{Error, Result, Signal};
 
 /// A history is on another scale if it misses the training values' sizes by this factor.
@@ -9,7 +9,7 @@ const FACTOR: f64 = 3.0;
 
 /// Whether a value is further from a training range than half that range's width.
 pub fn is_far(value: f64, [low, high]: [f64; 2]) -> bool {
-    (low - value).max(value - high) > (high - low) / 2.0 + 1e-9 * high.abs()
+    (low - value).max(value - high) > (high - low) / 2.0 + ROUNDING * high.abs()
 }
 
 /// Checks a history against a forecaster's [training ranges](crate::Forecaster::input_ranges), if it has any.

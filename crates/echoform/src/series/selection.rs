@@ -6,7 +6,7 @@ use super::channel::{Channel, Method, Report};
 use super::spread::Spread;
 use super::weights::{independent, is_clearly_less};
 use super::window::channel;
-use crate::stats::{extent, mean, quantile};
+use crate::stats::{ROUNDING, extent, mean, quantile};
 
 /// One channel's forecasts from all origins by one method.
 struct Candidate {
@@ -94,7 +94,7 @@ fn candidates(
     methods.extend(season.map(|period| (Method::SeasonalNaive, repeated(period))));
     methods.push((Method::Blend, origins.iter().enumerate().map(blended).collect()));
     // A lead that is only rounding does not beat a simpler forecast.
-    let rounding = 1e-12 * mean(values.iter().map(|value| value.abs()));
+    let rounding = ROUNDING * mean(values.iter().map(|value| value.abs()));
     let candidate = |(rank, (method, forecasts)): (usize, (Method, Vec<Vec<f64>>))| {
         let errors = backtest.errors(&forecasts, row);
         let error = mean(errors.iter().copied());

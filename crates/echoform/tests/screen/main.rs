@@ -70,6 +70,24 @@ fn a_code_is_found_in_runs_but_a_shutdown_a_cap_and_a_monthly_sum_are_data() {
 }
 
 #[test]
+fn a_regular_price_is_no_code_however_far_from_the_offers() {
+    for (regular, offer, spread) in [(9.99, 7.5, 0.2), (50.0, 40.0, 0.1), (20.0, 26.0, 0.1)] {
+        let is_offer = |step: usize| (step / 5).pow(2) % 23 < 4;
+        let prices =
+            column(9, 300, |step, noise| if is_offer(step) { offer + spread * noise } else { regular });
+        assert_eq!(flagged(&prices), [0; 0], "{regular}");
+    }
+}
+
+#[test]
+fn a_large_offset_hides_no_bad_value() {
+    let mut values = column(9, 300, |_, noise| 1e9 + 0.01 * noise);
+    values[170] += 0.5;
+    assert_eq!(flagged(&values), [170]);
+    assert!(seasonal_outliers(&values, None).iter().map(|outlier| outlier.step).eq([170]));
+}
+
+#[test]
 fn a_spike_takes_its_lesser_step_along_and_hides_no_third_value() {
     let mut values = column(6, 300, |step, noise| 20.0 * (step as f64 / 9.0).sin() + noise);
     (values[127], values[128]) = (39.0, 33.5);

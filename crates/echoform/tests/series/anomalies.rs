@@ -39,10 +39,14 @@ fn ordinary_series_are_left_alone() {
 
 #[test]
 fn a_spike_is_flagged_alone_wherever_it_stands() {
+    let meter = noise(1, 800).iter().map(|noise| 1e9 + 0.01 * noise).collect();
     // Nine standard deviations, which for the sales are 2% each.
-    for (clean, factor, size) in
-        [(noise(1, 800), 1.0, 9.0), (walk(2, 800), 1.0, 9.0), (sales(3, 24, 800), 1.18, 0.0)]
-    {
+    for (clean, factor, size) in [
+        (noise(1, 800), 1.0, 9.0),
+        (walk(2, 800), 1.0, 9.0),
+        (sales(3, 24, 800), 1.18, 0.0),
+        (meter, 1.0, 0.09),
+    ] {
         for step in [0, 5, 402, 799] {
             let mut values = clean.clone();
             values[step] = factor * values[step] + size;

@@ -8,7 +8,7 @@ use super::shape::{self, Modulus};
 use super::usual::Usual;
 use crate::Result;
 use crate::screen::{are_whole, seasonal_outliers};
-use crate::stats::quantiles;
+use crate::stats::{ROUNDING, quantiles};
 
 /// The latest values that the autoregression reads, and the errors that a run is the mean of.
 const LAGS: usize = 8;
@@ -58,7 +58,7 @@ impl Norm {
         // A change of 1 in whole numbers may be rounding, and so may any that is tiny beside their range.
         let ends = quantiles(kept.iter().copied(), [0.05, 0.5, 0.95]);
         let least =
-            if whole { 1.5 } else { (1e-3 * (ends[2] - ends[0])).max(1e-9 * ends[1].abs()).max(1e-100) };
+            if whole { 1.5 } else { (1e-3 * (ends[2] - ends[0])).max(ROUNDING * ends[1].abs()).max(1e-100) };
         let resolution = least * modulus.slope(ends[2]);
 
         let (mut state, mut features, mut changes, mut errors) =
