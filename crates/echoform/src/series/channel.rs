@@ -71,6 +71,8 @@ impl Report {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Channel {
+    /// Forecasts depend on it, so it must not have the key that a file's checksum passes over.
+    #[serde(rename = "backtest", alias = "report")]
     pub report: Report,
     /// The periods that the members use. Not in files of version 0.1.0, which have only the report's.
     #[serde(default)]

@@ -15,7 +15,7 @@ use super::smoother::Warp;
 use super::window::{Window, channel};
 use crate::error::check_size;
 use crate::esn::Scaling;
-use crate::stats::{extent, mean};
+use crate::stats::{ROUNDING, extent, mean};
 use crate::{Esn, EsnSpec, Result, Signal};
 
 const STEPS_PER_NODE: usize = 40;
@@ -29,6 +29,8 @@ const LEVEL_STEPS: usize = 12;
 /// The penalties on all features but the present inputs, from one that leaves a linear regression.
 const PENALTIES: [f64; 7] = [1e3, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6];
 const PRESENT_PENALTY: f64 = 1e-6;
+/// The scale of an input that never varied. Nothing is known of its effect, so a later change must not reach the nodes.
+const MUTED: f64 = 1e150;
 
 /// The effect of the known inputs on one channel.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -153,11 +155,11 @@ fn pipeline(inputs: &DMatrix<f64>, known: usize, seed: u64) -> Result<Esn> {
         let values = channel(inputs.as_view(), row);
         let centre = mean(values.iter().copied());
         let deviation = mean(values.iter().map(|value| (value - centre).powi(2))).sqrt();
-        let varies = deviation > 1e-12 * centre.abs();
+        let varies = deviation > ROUNDING * centre.abs();
         if row < channels - known {
             (0.0, 1.0)
         } else {
-            (centre, if varies { deviation / 1.5 } else { centre.abs().max(1.0) })
+            (centre, if varies { deviation / 1.5 } else { MUTED })
         }
     };
     let (offsets, scales) = (0..channels).map(standard).unzip();

@@ -6,6 +6,8 @@ use nalgebra::DMatrix;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::blend::naive;
+use super::window::channel;
 use super::{History, Outlook, SeriesModel, SeriesSpec};
 use crate::error::{check_length, require};
 use crate::input::checked_with_gaps;
@@ -150,14 +152,14 @@ impl Backtest {
                 outlook => outlook,
             };
         let outlooks = try_each(&origins, forecast)?;
+        let channels = Vec::from_iter((0..series.nrows()).map(|row| channel(series, row)));
         let repeated = |origin: usize, seasonal: bool| {
-            DMatrix::from_fn(series.nrows(), horizon, |row, ahead| {
-                let latest = |period: usize| {
-                    let steps = (0..=(origin + ahead % period).checked_sub(period)?).rev().step_by(period);
-                    steps.map(|step| series[(row, step)]).find(|value| !value.is_nan())
-                };
-                seasons[row].filter(|_| seasonal).and_then(latest).or_else(|| latest(1)).unwrap_or(f64::NAN)
-            })
+            let periods = seasons.iter().map(|season| season.filter(|_| seasonal).unwrap_or(1));
+            let rows = channels
+                .iter()
+                .zip(periods)
+                .flat_map(|(values, period)| naive(&values[..origin], period, horizon));
+            DMatrix::from_row_iterator(channels.len(), horizon, rows)
         };
         let naive =
             origins.iter().map(|&origin| [false, true].map(|seasonal| repeated(origin, seasonal))).collect();

@@ -70,7 +70,7 @@ fn fit_collection(spec: &SeriesSpec, histories: &[History], watch: Watch) -> Res
     let time = sound.first().and_then(|subject| subject.window.time).filter(has_step);
 
     let shared_work =
-        teachers.iter().map(|subject| subject.window.values.len()).sum::<usize>().min(MOST_SAMPLES) * 2;
+        teachers.iter().map(|teacher| teacher.series.len()).sum::<usize>().min(MOST_SAMPLES) * 2;
     let (budget, mut done) = (
         sound.iter().map(|subject| work(subject)).sum::<usize>() + WARPS.len() * (STAGES + 1) * shared_work,
         0,
@@ -119,31 +119,30 @@ fn work(subject: &Subject) -> usize {
     values.len() * if values.ncols() < FEWEST_DIRECT_STEPS { 2 } else { 8 }
 }
 
-/// The series that shared readouts learn from, if there are enough.
-fn teachers<'a>(spec: &SeriesSpec, subjects: &[&'a Subject]) -> Vec<&'a Subject> {
+/// The series that shared readouts learn from, if there are enough. One that fails here or in [`train`] fails again
+/// in its own fit, and is reported there.
+fn teachers<'a>(spec: &SeriesSpec, subjects: &[&'a Subject]) -> Vec<Backtest<'a>> {
     let values: usize = subjects.iter().map(|subject| subject.window.values.len()).sum();
     if subjects.len() < 2 || values < FEWEST_VALUES || spec.symmetry.is_some() {
         return Vec::new();
     }
-    subjects.iter().copied().step_by(values.div_ceil(MOST_VALUES).min(subjects.len() / 2)).collect()
+    let spaced = subjects.par_iter().step_by(values.div_ceil(MOST_VALUES).min(subjects.len() / 2));
+    spaced.filter_map(|subject| Backtest::new(subject, false, spec.horizon).ok()).collect()
 }
 
 /// Direct readouts that have seen each series only as far as its own members have at this stage.
 fn train(
     spec: &SeriesSpec,
-    teachers: &[&Subject],
+    teachers: &[Backtest],
     time: Option<TimeAxis>,
     warp: Warp,
     stage: usize,
 ) -> Result<Arc<Direct>> {
     let seasons = common_seasons(teachers);
-    let courses = |subject: &&Subject| -> Result<Vec<Course>> {
-        let (adjusted, steps) = if stage == FINAL {
-            (Adjusted::new(&subject.window, &subject.effects)?, subject.window.values.ncols())
-        } else {
-            let backtest = Backtest::new(subject, false, spec.horizon)?;
-            let steps = backtest.stages()[stage][0];
-            (backtest.adjusted, steps)
+    let courses = |teacher @ Backtest { subject, .. }: &Backtest| -> Result<Vec<Course>> {
+        let (adjusted, steps) = match stage {
+            FINAL => (&Adjusted::new(&subject.window, &subject.effects)?, teacher.series.ncols()),
+            _ => (&teacher.adjusted, teacher.stages()[stage][0]),
         };
         let series = adjusted.values.columns(0, steps);
         let member = Recipe::direct(warp, None).fit(subject, series, stage)?;
@@ -152,9 +151,8 @@ fn train(
         courses.iter_mut().for_each(|course| _ = course.normalise(&seasons));
         Ok(courses)
     };
-    // A series that fails here fails again in its own fit, and is reported there.
     let courses: Vec<_> =
-        teachers.par_iter().flat_map_iter(|subject| courses(subject).unwrap_or_default()).collect();
+        teachers.par_iter().flat_map_iter(|teacher| courses(teacher).unwrap_or_default()).collect();
     let steps = courses.iter().map(|course| course.values.len()).max().unwrap_or(0);
     let seed = sub_seed(spec.seed, "shared", warp as u64);
     let effort = Effort {
@@ -173,10 +171,10 @@ fn train(
 }
 
 /// The commonest seasons, if a quarter of the channels have them.
-fn common_seasons(subjects: &[&Subject]) -> Vec<f64> {
-    let mut lists: Vec<_> = subjects
+fn common_seasons(teachers: &[Backtest]) -> Vec<f64> {
+    let mut lists: Vec<_> = teachers
         .iter()
-        .flat_map(|subject| &subject.structures)
+        .flat_map(|teacher| &teacher.subject.structures)
         .map(|structure| &structure.seasons.all)
         .collect();
     lists.sort_by_key(|periods| periods.iter().map(|period| period.to_bits()).collect::<Vec<_>>());

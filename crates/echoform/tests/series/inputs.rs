@@ -64,6 +64,18 @@ fn heat_and_cold_both_raise_demand_and_the_model_is_saved() {
 }
 
 #[test]
+fn an_input_that_never_varied_has_no_effect() {
+    let (heat, errors) = (noise(3, 305), noise(4, 300));
+    let values = Vec::from_iter((0..300).map(|day| 100.0 + 10.0 * heat[day].powi(2) + errors[day]));
+    let known = |later: f64| {
+        DMatrix::from_fn(2, 305, |input, day| [heat[day], if day < 300 { 0.0 } else { later }][input])
+    };
+    let model = SeriesSpec::new(5).budget(1).fit(History::new(&values).known(&known(0.0))).unwrap();
+    let forecast = |later| model.forecast(History::new(&values).known(&known(later)), 5, 0.9).unwrap().values;
+    assert_eq!(forecast(500.0), forecast(0.0));
+}
+
+#[test]
 fn missing_inputs_are_named() {
     let (values, prices) = (sales(5, 4, 40), noise(5, 43));
     let (spec, history) = (SeriesSpec::new(3).budget(1), History::new(&values));

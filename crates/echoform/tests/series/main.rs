@@ -85,6 +85,20 @@ fn a_growing_season_is_forecast_near_its_noise_and_inside_its_intervals() {
 }
 
 #[test]
+fn an_offset_of_a_billion_costs_no_accuracy() {
+    let wave = |step: usize| 1e9 + 0.002 * step as f64 + (std::f64::consts::TAU * step as f64 / 12.0).sin();
+    for steps in [60, 600] {
+        let values =
+            Vec::from_iter(noise(1, steps).iter().zip(0..).map(|(noise, step)| wave(step) + 0.05 * noise));
+        let outlook = SeriesSpec::new(12).budget(4).fit(&values).unwrap().forecast(&values, 12, 0.9).unwrap();
+        let (error, width) =
+            (mean_error(&outlook, (steps..).map(wave)), (&outlook.upper - &outlook.lower).mean());
+        // Nine tenths of the noise lie within a width of 0.16.
+        assert!(error < 0.05 && (0.1..0.4).contains(&width), "{steps}: {error} {width}");
+    }
+}
+
+#[test]
 fn chaos_is_left_to_the_reservoirs() {
     let values: Vec<_> = std::iter::successors(Some(0.3), |x| Some(3.9 * x * (1.0 - x))).take(506).collect();
     let history = row(&values[..500]);
@@ -151,10 +165,14 @@ fn a_saved_model_is_the_same_and_a_damaged_one_is_refused() {
         (SeriesSpec::new(7).budget(6).fit(&history).unwrap(), folder.path().join("model.json"));
     model.save(&path).unwrap();
     assert_eq!(SeriesModel::load(&path).unwrap(), model);
-    let mut file: serde_json::Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
-    file["model"]["members"][0]["smoothers"][0]["period"] = 0.into();
-    std::fs::write(&path, file.to_string()).unwrap();
-    assert!(SeriesModel::load(&path).unwrap_err().to_string().contains("period is 0"));
+    let text = std::fs::read_to_string(&path).unwrap();
+    for (sound, damaged, cause) in [
+        (r#""period":7"#, r#""period":0"#, "period is 0"),
+        (r#""method":"blend""#, r#""method":"last_value""#, "changed after it was saved"),
+    ] {
+        std::fs::write(&path, text.replace(sound, damaged)).unwrap();
+        assert!(SeriesModel::load(&path).expect_err(cause).to_string().contains(cause));
+    }
 }
 
 #[test]
