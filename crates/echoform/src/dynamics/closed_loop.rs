@@ -3,9 +3,9 @@
 use echoform_linalg::{Packed, Signal};
 use nalgebra::DMatrix;
 
-use super::lyapunov::{Lyapunov, TangentMap};
+use super::lyapunov::{Lyapunov, TangentMap, jacobian};
 use super::spectrum::Spectrum;
-use super::statistics::Comparison;
+use super::statistics::{Comparison, long_run_steps};
 use crate::error::{Result, check_length, check_size};
 use crate::esn::driven::{Conditions, DrivenForecaster};
 use crate::esn::forecaster::Forecaster;
@@ -13,9 +13,6 @@ use crate::esn::regressor::Regressor;
 use crate::input::{Series, check_room, checked_with_gaps, filled, no_inputs};
 use crate::pipeline::state::EsnState;
 use crate::pipeline::tangent::product;
-
-/// The length of the run whose statistics are compared.
-const LONG_RUN: usize = 50_000;
 
 /// A forecaster that runs on from the last value of a history, as a map of its [`point`](Self::point).
 ///
@@ -58,7 +55,7 @@ impl Forecaster {
         self.closed_loop(history)?.lyapunov_spectrum(Lyapunov::default())
     }
 
-    /// The statistics of `data` beside those of a run of 50,000 steps that continues it.
+    /// The statistics of `data` beside those of a [long run](ClosedLoop::long_run_statistics) that continues it.
     ///
     /// # Errors
     /// As [`forecast`](Self::forecast) and [`Comparison::new`].
@@ -137,22 +134,17 @@ impl<'a> ClosedLoop<'a> {
     /// # Errors
     /// If the next step diverges, or the matrix would have more than 2³⁰ values.
     pub fn jacobian(&self) -> Result<DMatrix<f64>> {
-        check_room(self.dimension(), self.dimension())?;
-        let mut jacobian = DMatrix::identity(self.dimension(), self.dimension());
-        self.clone().advance(&mut jacobian)?;
-        for (channel, &scale) in self.model.network.targets.scale().iter().enumerate() {
-            jacobian.row_mut(channel).scale_mut(scale);
-            jacobian.column_mut(channel).unscale_mut(scale);
-        }
-        Ok(jacobian)
+        let scales = self.model.network.targets.scale();
+        jacobian(self.clone(), |coordinate| scales.get(coordinate).copied().unwrap_or(1.0))
     }
 
-    /// The statistics of its history beside those of its run: by default of 50,000 steps, or as the inputs allow.
+    /// The statistics of its history beside those of its run: by default of 50,000 steps, or as the inputs and 2²⁴
+    /// values allow.
     ///
     /// # Errors
     /// As [`run`](Self::run) and [`Comparison::new`].
     pub fn long_run_statistics(mut self, steps: Option<usize>) -> Result<Comparison> {
-        let run = self.run(steps.unwrap_or(LONG_RUN.min(self.available())))?;
+        let run = self.run(steps.unwrap_or(long_run_steps(self.model.outputs()).min(self.available())))?;
         Comparison::new(Signal::with_gaps(&self.history), &run)
     }
 

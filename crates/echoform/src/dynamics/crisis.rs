@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::screen::is_far;
+use crate::stats::ROUNDING;
 
 /// A change by this share of a channel's range is sudden.
 const SUDDEN: f64 = 0.25;
@@ -11,8 +12,6 @@ const SUDDEN: f64 = 0.25;
 const STILL: f64 = 0.02;
 /// A crisis is bracketed to this share of its distance from the middle of the training range.
 const PRECISION: f64 = 0.005;
-/// A channel that moves by less than this share of its size is constant.
-const ROUNDING: f64 = 1e-6;
 
 /// What becomes of the runs at one value of a parameter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -38,7 +37,8 @@ pub(super) struct Extent {
 /// The ranges of the training data, and of the attractors that follow from them without a jump.
 #[derive(Debug, Clone)]
 pub(super) struct Continuation {
-    region: Vec<[f64; 2]>,
+    /// For each channel that is not constant in the data.
+    region: Vec<(usize, [f64; 2])>,
     /// The last value at which the attractor held, and whether it was large there.
     value: f64,
     large: bool,
@@ -49,21 +49,24 @@ pub(super) struct Continuation {
 impl Continuation {
     /// From the `runs` at one end of the training range.
     pub fn new(ranges: &[[f64; 2]], centre: f64, value: f64, runs: &[Extent]) -> Self {
-        let mut start = Self { region: ranges.to_vec(), value, large: false, centre, crisis: None };
+        let region =
+            ranges.iter().copied().enumerate().filter(|(_, [low, high])| high - low > ROUNDING * high.abs());
+        let mut start = Self { region: region.collect(), value, large: false, centre, crisis: None };
         start.large = runs.iter().any(|run| start.size(run) > SUDDEN);
         start
     }
 
     pub fn holds(&self, run: &Extent) -> bool {
-        let within = |(&[least, greatest], &[low, high]): (&[f64; 2], &[f64; 2])| {
-            (low - least).max(greatest - high) <= SUDDEN * (high - low) + ROUNDING * high.abs()
-        };
-        run.whole.as_ref().is_some_and(|whole| whole.iter().zip(&self.region).all(within))
+        let Some(whole) = &run.whole else { return false };
+        self.region.iter().all(|&(channel, [low, high])| {
+            let [least, greatest] = whole[channel];
+            (low - least).max(greatest - high) <= SUDDEN * (high - low)
+        })
     }
 
     /// Whether the attractor has stayed near the `ranges` of the data. Far from them, a model fails of itself.
     pub fn is_supported(&self, ranges: &[[f64; 2]]) -> bool {
-        self.region.iter().zip(ranges).all(|(ends, &range)| !ends.iter().any(|&end| is_far(end, range)))
+        self.region.iter().all(|&(channel, ends)| !ends.iter().any(|&end| is_far(end, ranges[channel])))
     }
 
     pub fn fate(&self, runs: &[Extent]) -> Fate {
@@ -88,11 +91,10 @@ impl Continuation {
             let (fate, middle) = (self.fate(&runs), self.value.midpoint(next));
             if fate == Fate::Moves || (fate == Fate::Rests && !self.large) {
                 (self.value, self.large) = (next, runs.iter().any(|run| self.size(run) > SUDDEN));
-                for (region, [least, greatest]) in
-                    runs.iter().flat_map(|run| (0..).zip(run.whole.iter().flatten()))
-                {
-                    let [low, high] = &mut self.region[region];
-                    (*low, *high) = (low.min(*least), high.max(*greatest));
+                for whole in runs.iter().flat_map(|run| &run.whole) {
+                    for (channel, [low, high]) in &mut self.region {
+                        (*low, *high) = (low.min(whole[*channel][0]), high.max(whole[*channel][1]));
+                    }
                 }
             } else if (next - self.value).abs() <= PRECISION * (next - self.centre).abs()
                 || [self.value, next].contains(&middle)
@@ -107,8 +109,9 @@ impl Continuation {
 
     /// The largest share of a channel's range that a run still covers at its end.
     fn size(&self, run: &Extent) -> f64 {
-        let channels =
-            run.end.iter().zip(&self.region).filter(|(_, [low, high])| high - low > ROUNDING * high.abs());
-        channels.map(|([least, greatest], [low, high])| (greatest - least) / (high - low)).fold(0.0, f64::max)
+        let share = |&(channel, [low, high]): &(usize, [f64; 2])| {
+            (run.end[channel][1] - run.end[channel][0]) / (high - low)
+        };
+        self.region.iter().map(share).fold(0.0, f64::max)
     }
 }

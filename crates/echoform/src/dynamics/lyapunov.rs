@@ -144,6 +144,14 @@ impl Lyapunov {
     }
 }
 
+/// The Jacobian of a map's next step, in the units in which each coordinate has this `scale`.
+pub(crate) fn jacobian(mut map: impl TangentMap, scale: impl Fn(usize) -> f64) -> Result<DMatrix<f64>> {
+    check_room(map.dimension(), map.dimension())?;
+    let mut jacobian = DMatrix::identity(map.dimension(), map.dimension());
+    map.advance(&mut jacobian)?;
+    Ok(jacobian.map_with_location(|row, column, slope| slope * scale(row) / scale(column)))
+}
+
 /// The `count` largest rates of growth per step, each with its standard error.
 pub(super) fn growth(map: &mut impl TangentMap, count: usize, steps: usize) -> Result<Vec<[f64; 2]>> {
     check_room(map.dimension(), count)?;

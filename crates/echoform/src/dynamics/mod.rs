@@ -28,6 +28,8 @@ mod statistics;
 pub use bifurcation::{Diagram, Section, Slice, Sweep};
 pub use closed_loop::ClosedLoop;
 pub use crisis::Fate;
+pub(crate) use lyapunov::jacobian;
 pub use lyapunov::{Lyapunov, TangentMap};
 pub use spectrum::Spectrum;
+pub(crate) use statistics::long_run_steps;
 pub use statistics::{Comparison, Statistics};

@@ -4,19 +4,24 @@ use std::f64::consts::PI;
 use std::fmt;
 
 use echoform_linalg::Signal;
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DVector;
 use serde::Serialize;
 
 use crate::error::{Result, check_length};
 use crate::input::{Series, checked, checked_with_gaps};
 use crate::pipeline::scaling::{Scale, Scaling};
-use crate::stats::{mean, quantiles};
+use crate::stats::{mean, percentiles};
 use crate::validation::long_run::{Climate, LongRun};
 use crate::validation::time_scale::time_scale;
 
 /// The longest lag, in time scales: about five periods.
 const LAGS: f64 = 30.0;
 const SHORTEST: usize = 100;
+
+/// The default length of a run whose statistics are compared: 50,000 steps, or as many as 2²⁴ values hold.
+pub(crate) fn long_run_steps(channels: usize) -> usize {
+    ((1 << 24) / channels.max(1)).min(50_000)
+}
 
 /// What a long series of each channel looks like.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -41,12 +46,14 @@ impl Statistics {
         let scaling = Scaling::of_all(Scale::Standard, &[series])?;
         let of_channel = |channel: usize| {
             let values = series.row(channel);
-            let scores = Vec::from_iter(values.iter().map(|&value| scaling.of(channel, value)));
-            let known = DVector::from_iterator(
-                scores.len(),
-                scores.iter().map(|score| if score.is_nan() { 0.0 } else { *score }),
-            );
-            let covariance = |lag: usize| known.rows_range(lag..).dot(&known.rows(0, known.len() - lag));
+            let scores = values.transpose().map(|value| scaling.of(channel, value));
+            let known = scores.map(|score| if score.is_nan() { 0.0 } else { score });
+            let (present, steps) = (scores.map(|score| f64::from(!score.is_nan())), scores.len());
+            let products = |of: &DVector<f64>, lag: usize| of.rows_range(lag..).dot(&of.rows(0, steps - lag));
+            // The pairs without a gap stand for all, or gaps would pass for white noise.
+            let covariance = |lag: usize| {
+                products(&known, lag) * ((steps - lag) as f64 / products(&present, lag).max(1.0))
+            };
             let variance = mean(scores.iter().map(|score| score * score));
             // A constant channel is not standardised, and what is left of it is rounding.
             let total = if variance > 1e-20 { covariance(0) } else { f64::INFINITY };
@@ -54,7 +61,7 @@ impl Statistics {
             Self {
                 mean: scaling.offset()[channel],
                 deviation: variance.sqrt() * scaling.scale()[channel],
-                percentiles: quantiles(values.iter().copied(), (0..=100).map(|at| f64::from(at) / 100.0)),
+                percentiles: percentiles(values.iter().copied()),
                 power: power(&autocorrelation),
                 autocorrelation,
             }
@@ -112,8 +119,7 @@ impl Comparison {
         let (data, run) = (Statistics::of_channels(data, lags)?, Statistics::of_channels(run, lags)?);
 
         let gaps = |one: &[f64], other: &[f64]| {
-            (DMatrix::from_row_slice(1, one.len(), one) - DMatrix::from_row_slice(1, other.len(), other))
-                .abs()
+            (DVector::from_column_slice(one) - DVector::from_column_slice(other)).abs()
         };
         let pairs = || data.iter().zip(&run);
         let distribution_distance = (pairs().zip(scaling.scale()))

@@ -9,14 +9,12 @@ use nalgebra::{DMatrix, DVectorViewMut};
 use super::geometry::{Grid, Point};
 use super::model::LatticeForecaster;
 use super::stencil::Spot;
-use crate::dynamics::{Comparison, Lyapunov, Spectrum, TangentMap};
+use crate::dynamics::{Comparison, Lyapunov, Spectrum, TangentMap, jacobian, long_run_steps};
 use crate::error::Result;
-use crate::input::{check_room, checked, zeros};
+use crate::input::{checked, zeros};
 
 /// The sites whose features are held at once.
 const CHUNK: usize = 256;
-/// The steps of the run whose statistics are compared, and the most values that it has.
-const LONG_RUN: [usize; 2] = [50_000, 1 << 24];
 
 /// A lattice model that runs on from a history, as a map of the frames that it reads: the newest first, and scaled.
 ///
@@ -75,7 +73,7 @@ impl LatticeForecaster {
         steps: Option<usize>,
     ) -> Result<Comparison> {
         let data = checked("the value", data, None)?;
-        let steps = steps.unwrap_or(LONG_RUN[0].min(LONG_RUN[1] / data.view().nrows().max(1)));
+        let steps = steps.unwrap_or(long_run_steps(data.view().nrows()));
         Comparison::new(data.view(), &self.forecast(data.view(), steps)?)
     }
 }
@@ -86,13 +84,8 @@ impl LatticeLoop<'_> {
     /// # Errors
     /// If the next step diverges, or the matrix would have more than 2³⁰ values.
     pub fn jacobian(&self) -> Result<DMatrix<f64>> {
-        let (size, scales) = (self.dimension(), self.model.pipeline.scaling.scale());
-        check_room(size, size)?;
-        let mut jacobian = DMatrix::identity(size, size);
-        self.clone().advance(&mut jacobian)?;
-        Ok(jacobian.map_with_location(|row, column, slope| {
-            slope * scales[row % scales.len()] / scales[column % scales.len()]
-        }))
+        let scales = self.model.pipeline.scaling.scale();
+        jacobian(self.clone(), |coordinate| scales[coordinate % scales.len()])
     }
 
     /// The derivative of one output by each value of the patch (rows), for the `features` of these spots.

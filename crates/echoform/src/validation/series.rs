@@ -23,7 +23,7 @@ use crate::esn::training_data::FirstPass;
 use crate::esn::warm_up::PATIENCE;
 use crate::input::Series;
 use crate::pipeline::scaling::{Scale, Scaling};
-use crate::stats::quantiles;
+use crate::stats::percentiles;
 
 const SHORTEST: usize = 8;
 /// The share that a forecaster's plain fit holds out.
@@ -247,10 +247,7 @@ impl Validation {
         let errors = if forecasts { Vec::new() } else { errors(&folds, fitted, penalty)? };
         let percentiles = (0..network.outputs()).take_while(|_| !forecasts).map(|output| {
             let sizes = errors.iter().flat_map(|run| run.iter().skip(output).step_by(run.nrows()));
-            quantiles(
-                sizes.map(|error| error.abs().clamp(0.0, f64::MAX)),
-                (0..=100).map(|at| f64::from(at) / 100.0),
-            )
+            percentiles(sizes.map(|error| error.abs().clamp(0.0, f64::MAX)))
         });
         Ok(Judgement {
             first_fold: first_fold.unwrap_or(loss),

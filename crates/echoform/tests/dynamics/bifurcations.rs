@@ -45,6 +45,16 @@ fn chaos_alone_reveals_the_logistic_maps_diagram() {
 }
 
 #[test]
+fn neither_an_offset_nor_a_constant_channel_hides_the_motion() {
+    let (model, history) =
+        trained(50, [3.7, 3.8, 3.9], |rate| logistic(rate, 1000).add_scalar(1e7).insert_row(1, 0.1));
+    let sweep = Sweep::default().values([3.85, 4.1]).steps(1000);
+    let diagram = model.bifurcation_diagram(&history, &sweep).unwrap();
+    assert_eq!([0, 1].map(|index| diagram.slices[index].fate), [Fate::Moves, Fate::Escapes]);
+    assert!((diagram.crisis().unwrap() - 4.0).abs() < 0.005, "{:?}", diagram.crises);
+}
+
+#[test]
 fn an_escape_far_from_the_data_is_only_doubtful() {
     // These attractors fill little more than half of what they will at the rate 4.
     let (model, history) = trained(50, [3.57, 3.58, 3.59], |rate| logistic(rate, 1000));

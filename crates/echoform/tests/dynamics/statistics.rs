@@ -42,6 +42,16 @@ fn sines_have_their_known_statistics() {
 }
 
 #[test]
+fn gaps_do_not_pass_for_noise() {
+    let whole = wave(20.3, 2.0, 5.0);
+    let data = whole
+        .map_with_location(|_, step, value| if (step as f64).powi(2).sin() > 0.5 { f64::NAN } else { value });
+    let found = Comparison::new(Signal::with_gaps(&data), &whole).unwrap();
+    assert!((found.data[0].autocorrelation[1] - (TAU / 20.3).cos()).abs() < 0.02, "{found}");
+    assert!(found.spectral_distance[0] < 0.03, "{found}");
+}
+
+#[test]
 fn a_default_model_keeps_the_climate_of_lorenz() {
     let series = lorenz(20_000);
     let model = Esn::spec(100).fit_forecaster(series.columns(0, 3000)).unwrap();
