@@ -23,7 +23,7 @@ const DROPPED: f64 = 0.3;
 /// Only enough to make dependent products solvable.
 const PENALTY: f64 = 1e-16;
 
-/// The pipeline with `count` products.
+/// The pipeline with up to `count` products.
 pub(super) fn pursue(fields: &Fields, stencil: &Stencil, count: usize) -> Result<LocalPipeline> {
     let mut terms = Terms::new(stencil.len());
     loop {
@@ -50,6 +50,10 @@ pub(super) fn pursue(fields: &Fields, stencil: &Stencil, count: usize) -> Result
             if terms.products.len() >= wanted {
                 break;
             }
+        }
+        // A small patch has fewer new multiples than a round drops.
+        if terms.products.len() <= known {
+            return Ok(pipeline);
         }
         terms.products.truncate(room);
     }

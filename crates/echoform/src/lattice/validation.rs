@@ -1,5 +1,7 @@
 //! Closed-loop forecasts of held-out steps.
 
+use std::ops::Range;
+
 use nalgebra::DMatrix;
 
 use super::closed_loop::Stepper;
@@ -15,6 +17,8 @@ use crate::validation::time_scale::time_scale;
 
 /// The most sites that are forecast. Those around them are taken from the data.
 const WINDOW: usize = 1024;
+/// They move at least this share as much as the liveliest such window.
+const LIVELY: f64 = 0.25;
 /// Forecasts are repeated from more origins until they have about this many sites together.
 const SITES: usize = 512;
 const MOST_ORIGINS: usize = 8;
@@ -38,7 +42,7 @@ pub(super) struct Validation<'a> {
 impl<'a> Validation<'a> {
     /// Without `edges`, it forecasts only the middle half between them.
     pub fn new(fields: &'a Fields<'a>, edges: bool) -> Self {
-        let Fields { grid, series, .. } = fields;
+        let series = fields.series;
         let longest = series.iter().max_by_key(|one| one.ncols()).expect("there is a series");
         let gauges = Vec::from_iter((0..longest.nrows()).step_by(longest.nrows().div_ceil(GAUGES[0]) | 1));
         let latest = longest.columns_range(longest.ncols().saturating_sub(GAUGES[1])..);
@@ -46,14 +50,6 @@ impl<'a> Validation<'a> {
         let held_out = |one: &Series| Part::HeldOut.steps(one.ncols(), 0);
         let horizon = ((HORIZON * time_scale) as usize).min(LONGEST_HORIZON).min(held_out(longest).len());
 
-        let side = (WINDOW as f64).powf(1.0 / grid.axes as f64).round() as usize;
-        let [rows, columns] = grid.shape.map(|all| {
-            let margin = if grid.periodic || edges { 0 } else { all.div_ceil(4).min((all - 1) / 2) };
-            margin..(all - margin).min(margin + side)
-        });
-        let sites = Vec::from_iter(
-            rows.flat_map(|row| columns.clone().map(move |column| row * grid.shape[1] + column)),
-        );
         let origins = |&one: &Series<'a>| {
             let steps = held_out(&one);
             let origins =
@@ -61,6 +57,7 @@ impl<'a> Validation<'a> {
             origins.into_iter().flatten().map(move |origin| (one, origin))
         };
         let all = Vec::from_iter(series.iter().flat_map(origins));
+        let sites = window(fields, edges, &all, horizon);
         let count = SITES.div_ceil(sites.len()).min(MOST_ORIGINS).min(all.len());
         Self {
             starts: (0..count).map(|index| all[index * all.len() / count]).collect(),
@@ -126,4 +123,34 @@ impl<'a> Validation<'a> {
         }
         Ok(loss(&runs, &self.spreads, true))
     }
+}
+
+/// The sites that are forecast: the first window of them that moves about as much as any in the `horizon` steps from
+/// these `starts`. All models forecast a quiet part of a field alike.
+fn window(fields: &Fields, edges: bool, starts: &[(Series, usize)], horizon: usize) -> Vec<usize> {
+    let Fields { grid, scaling, .. } = fields;
+    let mut motion = vec![0.0; grid.sites()];
+    for &(series, origin) in starts {
+        for step in origin..origin + horizon {
+            for (row, change) in (series.column(step) - series.column(step - 1)).iter().enumerate() {
+                motion[row / grid.channels] += change.abs() / scaling.scale()[row % grid.channels];
+            }
+        }
+    }
+    let side = (WINDOW as f64).powf(1.0 / grid.axes as f64).round() as usize;
+    let [rows, columns] = grid.shape.map(|all| {
+        let margin = if grid.periodic || edges { 0 } else { all.div_ceil(4).min((all - 1) / 2) };
+        let (end, side) = (all - margin, side.min(all - 2 * margin));
+        Vec::from_iter((margin..end).step_by(side).map(|first| first.min(end - side)..end.min(first + side)))
+    });
+    let sites = |rows: &Range<usize>, columns: &Range<usize>| {
+        Vec::from_iter(
+            rows.clone().flat_map(|row| columns.clone().map(move |column| row * grid.shape[1] + column)),
+        )
+    };
+    let mut windows =
+        Vec::from_iter(rows.iter().flat_map(|rows| columns.iter().map(|columns| sites(rows, columns))));
+    let moves = |sites: &Vec<usize>| sites.iter().map(|&site| motion[site]).sum::<f64>();
+    let least = LIVELY * windows.iter().map(moves).fold(0.0, f64::max);
+    windows.swap_remove(windows.iter().position(|sites| moves(sites) >= least).unwrap_or(0))
 }

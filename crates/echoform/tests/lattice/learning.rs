@@ -22,6 +22,24 @@ fn a_smooth_law_is_learnt_from_several_short_series() {
 }
 
 #[test]
+fn a_large_field_is_judged_where_it_moves() {
+    let series = |seed| {
+        iterate(2200, 40, seed, |frame, site| if site < 1100 { 0.0 } else { (3.0 * frame[site]).sin() })
+    };
+    let model = Lattice::ring().spec(60).fit(&series(1)).unwrap();
+    let (error, report) = (error(&model, &series(2), 2), model.report().unwrap());
+    // Only where the field rests does its last frame forecast it.
+    assert!(error < 1e-3 && report.naive_loss > 0.3, "{error} {report}");
+}
+
+#[test]
+fn a_site_without_neighbours_has_fewer_products_than_were_asked_for() {
+    let series = |seed| iterate(30, 100, seed, |frame, site| cubic(frame[site]));
+    let model = Lattice::ring().spec(60).radius(0).fit(&series(1)).unwrap();
+    assert!(error(&model, &series(2), 6) < 1e-9);
+}
+
+#[test]
 fn a_torus_with_two_channels_can_be_resized() {
     let model = Lattice::torus(7, 9).channels(2).spec(40).fit(&grid([7, 9], None, 60, 1)).unwrap();
     assert!(error(&model.resized(12, 5).unwrap(), &grid([12, 5], None, 20, 2), 6) < 1e-9);

@@ -1,17 +1,15 @@
 //! Closed-loop forecasts of fields.
 
+use echoform::Lattice;
 use echoform::esn::{Scale, Scaling};
-use echoform::metrics::{Normalisation, valid_time};
-use echoform::{Error as ModelError, Lattice};
 use nalgebra::{DMatrix, DMatrixView};
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex64;
 
+use super::scores::valid_time;
+use super::valid_part;
 use crate::error::Result;
 use crate::systems::{Flow, GrayScott, KuramotoSivashinsky, Lorenz96, Sampling};
-
-/// A forecast is valid until its error passes this many standard deviations.
-const THRESHOLD: f64 = 0.4;
 
 /// A field with a fixed protocol.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -111,13 +109,9 @@ impl FieldForecast {
         &self,
         forecast: impl Fn(DMatrixView<f64>, usize) -> echoform::Result<DMatrix<f64>>,
     ) -> Result<Vec<f64>> {
-        let from = |&origin: &usize| match forecast(self.frames.columns(0, origin), self.horizon) {
-            Ok(future) | Err(ModelError::Diverged { valid: future, .. }) if !future.is_empty() => {
-                let truth = self.frames.columns(origin, future.ncols());
-                Ok(valid_time(&future, truth, Normalisation::By(&self.spreads), THRESHOLD, self.step)?)
-            }
-            Ok(_) | Err(ModelError::Diverged { .. }) => Ok(0.0),
-            Err(error) => Err(error.into()),
+        let from = |&origin: &usize| {
+            let future = valid_part(forecast(self.frames.columns(0, origin), self.horizon))?;
+            valid_time(&future, self.frames.columns(origin, self.horizon), &self.spreads, self.step)
         };
         self.origins.iter().map(from).collect()
     }
