@@ -56,6 +56,11 @@ pub fn outliers<'a>(series: impl Into<Signal<'a>>) -> Vec<Outlier> {
     screen.finish()
 }
 
+/// Those of one channel's outliers that are codes for a missing value, as channel 0.
+pub(crate) fn codes(values: &[f64]) -> Vec<Outlier> {
+    take_codes(&mut Observed::new(values))
+}
+
 /// Turns into NaN those of the `outliers`, in the order of steps, that lie in a block which starts at step `first`.
 pub fn set_aside(outliers: &[Outlier], block: &mut DMatrix<f64>, first: usize) {
     let skipped = outliers.partition_point(|outlier| outlier.step < first);

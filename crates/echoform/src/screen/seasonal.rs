@@ -1,6 +1,6 @@
 //! Screening a series whose trend and season would hide a bad value.
 
-use super::codes::take_codes;
+use super::codes;
 use super::detector::{Outlier, are_whole, detect, years};
 use super::neighbours::Observed;
 use crate::stats::quantile;
@@ -13,7 +13,7 @@ const GROSS: f64 = 5.0;
 /// The outliers of one channel, as channel 0 and in the order of steps: among the values as they are, and once the
 /// trend and season are taken out, by subtraction and for values of one sign by division.
 pub fn seasonal_outliers(values: &[f64], period: Option<usize>) -> Vec<Outlier> {
-    let (mut found, mut rest) = (take_codes(&mut Observed::new(values)), values.to_vec());
+    let (mut found, mut rest) = (codes(values), values.to_vec());
     let mut new = found.clone();
     // The worst values raise the reference, so the rest is judged once more without them.
     for _ in 0..2 {

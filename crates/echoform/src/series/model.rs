@@ -12,7 +12,7 @@ use super::member::Member;
 use super::outlook::{Interval, Outlook, Part, Readouts};
 use super::smoother::Warp;
 use super::time::Step;
-use super::window::{Window, channel, check_horizon, fewest_observed, outliers};
+use super::window::{Window, channel, check_horizon, fewest_observed};
 use crate::error::{check_length, check_size, require};
 use crate::input::Series;
 use crate::screen::{Outlier, check_sizes, set_aside};
@@ -118,7 +118,8 @@ impl SeriesModel {
         check_size("the number of known inputs", self.known_inputs, window.known.nrows())?;
         let mut adjusted = Adjusted::new(&window, &self.effects)?;
         let seasons: Vec<_> = self.channels.iter().map(|channel| channel.report.season).collect();
-        let found = if self.trust_all { Vec::new() } else { self.screen(&mut adjusted.values, &seasons) };
+        let found =
+            if self.trust_all { Vec::new() } else { self.screen(&window, &mut adjusted.values, &seasons) };
         let restored = |&Outlier { channel, step, expected, .. }: &Outlier| Outlier {
             channel,
             step: window.first + step,
@@ -248,8 +249,8 @@ impl SeriesModel {
 
     /// Turns the outliers into gaps. So it does with a few values that a member has no logarithm or root of, since
     /// the fit may have set aside a zero that passes in a longer history.
-    fn screen(&self, series: &mut DMatrix<f64>, seasons: &[Option<usize>]) -> Vec<Outlier> {
-        let mut found = outliers(series.as_view(), seasons);
+    fn screen(&self, window: &Window, series: &mut DMatrix<f64>, seasons: &[Option<usize>]) -> Vec<Outlier> {
+        let mut found = window.outliers(series.as_view(), seasons);
         set_aside(&found, series, 0);
         for row in 0..series.nrows() {
             let values = channel(series.as_view(), row);

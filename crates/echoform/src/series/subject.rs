@@ -7,7 +7,7 @@ use super::history::History;
 use super::seasons::Seasons;
 use super::smoother::Warp;
 use super::spec::SeriesSpec;
-use super::window::{Window, channel, outliers};
+use super::window::{Window, channel};
 use crate::Result;
 use crate::screen::set_aside;
 use crate::validation::try_each;
@@ -38,10 +38,9 @@ impl Subject {
         let steps = subject.window.values.ncols();
         subject.effects = subject.fit_effects(steps, |_| &[false, true])?;
         if !spec.trust_all {
-            // A spike that an input explains is no bad value.
             let seasons: Vec<_> = subject.structures.iter().map(|structure| structure.seasons.main).collect();
-            let found =
-                outliers(Adjusted::new(&subject.window, &subject.effects)?.values.as_view(), &seasons);
+            let adjusted = Adjusted::new(&subject.window, &subject.effects)?;
+            let found = subject.window.outliers(adjusted.values.as_view(), &seasons);
             set_aside(&found, &mut subject.window.values, 0);
             if !found.is_empty() {
                 subject.effects = subject.fit_effects(steps, |_| &[false, true])?;

@@ -8,8 +8,8 @@ use super::time::TimeAxis;
 use crate::Result;
 use crate::error::{check_length, require};
 use crate::input::{Series, checked_with_gaps};
-use crate::screen::{Outlier, seasonal_outliers};
-use crate::stats::extent;
+use crate::screen::{Outlier, codes, seasonal_outliers};
+use crate::stats::{extent, quantile};
 
 /// A model is fitted to at most this many of the latest steps.
 pub const WINDOW: usize = 20_000;
@@ -57,18 +57,29 @@ impl Window {
         history.time.map_or(Ok(()), TimeAxis::validate)?;
         Ok(Self { values, known, time: history.time.map(|axis| axis.after(first)), first })
     }
-}
 
-/// The outliers in the order of steps, given each channel's season.
-pub(super) fn outliers(series: Series, seasons: &[Option<usize>]) -> Vec<Outlier> {
-    let of_channel = |(row, &season): (usize, &Option<usize>)| {
-        seasonal_outliers(&channel(series, row), season)
-            .into_iter()
-            .map(move |outlier| Outlier { channel: row, ..outlier })
-    };
-    let mut outliers: Vec<_> = seasons.par_iter().enumerate().flat_map_iter(of_channel).collect();
-    outliers.sort_by_key(|outlier| outlier.step);
-    outliers
+    /// The outliers among its values once they are `adjusted` for the known inputs, in the order of steps, given each
+    /// channel's season. A spike that an input explains is no bad value.
+    pub fn outliers(&self, adjusted: Series, seasons: &[Option<usize>]) -> Vec<Outlier> {
+        let of_channel = |(row, &season): (usize, &Option<usize>)| {
+            let (mut values, codes) = (channel(adjusted, row), codes(&channel(self.values.as_view(), row)));
+            // A code is known by repeating exactly, so one that no input explains is put back as it was.
+            let mut others = values.clone();
+            codes.iter().for_each(|code| others[code.step] = f64::NAN);
+            let usual = quantile(others, 0.5);
+            for Outlier { step, value, .. } in codes {
+                if (values[step] - value).abs() < (values[step] - usual).abs() {
+                    values[step] = value;
+                }
+            }
+            seasonal_outliers(&values, season)
+                .into_iter()
+                .map(move |outlier| Outlier { channel: row, ..outlier })
+        };
+        let mut outliers: Vec<_> = seasons.par_iter().enumerate().flat_map_iter(of_channel).collect();
+        outliers.sort_by_key(|outlier| outlier.step);
+        outliers
+    }
 }
 
 pub(super) fn check_horizon(horizon: usize, channels: usize) -> Result<()> {

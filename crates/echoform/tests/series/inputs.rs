@@ -26,6 +26,23 @@ fn an_offer_multiplies_sales_and_is_no_bad_value() {
 }
 
 #[test]
+fn a_run_of_codes_is_set_aside_unless_an_input_explains_it() {
+    let (prices, errors) = (noise(1, 310), noise(2, 310));
+    let is_on = Vec::from_iter((0..310).map(|step| f64::from((step / 5 * (step / 5)) % 23 < 9)));
+    let sales = |step: usize| 100.0 + 10.0 * prices[step] + errors[step];
+    let power = |step: usize| if is_on[step] == 1.0 { 2000.0 } else { 20.0 + errors[step] };
+    let coded = (0..310).map(|step| if (100..140).contains(&step) { -999.0 } else { sales(step) });
+    for (values, known, codes) in
+        [(Vec::from_iter(coded), &prices, 40), ((0..310).map(power).collect(), &is_on, 0)]
+    {
+        let history = History::new(&values).known(known).before(300);
+        let outlook = SeriesSpec::new(10).budget(4).fit(history).unwrap().forecast(history, 10, 0.9).unwrap();
+        let error = mean_error(&outlook, values[300..].iter().copied());
+        assert!(outlook.outliers.len() == codes && error < 1.5, "{error} {:?}", outlook.outliers.len());
+    }
+}
+
+#[test]
 fn an_input_gets_no_credit_for_a_trend_that_it_shares() {
     let (prices, drift) = (walk(1, 210), walk(2, 210));
     let values: Vec<_> =
