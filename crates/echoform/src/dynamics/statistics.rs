@@ -42,11 +42,10 @@ pub struct Statistics {
 
 impl Statistics {
     fn of_channels(series: Series, lags: usize) -> Result<Vec<Self>> {
-        // Standard scores keep the squares of any data within range.
-        let scaling = Scaling::of_all(Scale::Standard, &[series])?;
         let of_channel = |channel: usize| {
-            let values = series.row(channel);
-            let scores = values.transpose().map(|value| scaling.of(channel, value));
+            // Standard scores keep the squares of any data within range.
+            let (values, scaling) = (series.row(channel), standard(series, channel)?);
+            let scores = values.transpose().map(|value| scaling.of(0, value));
             let known = scores.map(|score| if score.is_nan() { 0.0 } else { score });
             let (present, steps) = (scores.map(|score| f64::from(!score.is_nan())), scores.len());
             let products = |of: &DVector<f64>, lag: usize| of.rows_range(lag..).dot(&of.rows(0, steps - lag));
@@ -58,16 +57,21 @@ impl Statistics {
             // A constant channel is not standardised, and what is left of it is rounding.
             let total = if variance > 1e-20 { covariance(0) } else { f64::INFINITY };
             let autocorrelation = Vec::from_iter((0..=lags).map(|lag| covariance(lag) / total));
-            Self {
-                mean: scaling.offset()[channel],
-                deviation: variance.sqrt() * scaling.scale()[channel],
+            Ok(Self {
+                mean: scaling.offset()[0],
+                deviation: variance.sqrt() * scaling.scale()[0],
                 percentiles: percentiles(values.iter().copied()),
                 power: power(&autocorrelation),
                 autocorrelation,
-            }
+            })
         };
-        Ok((0..series.nrows()).map(of_channel).collect())
+        (0..series.nrows()).map(of_channel).collect()
     }
+}
+
+/// The scaling of one channel alone. Among many with gaps, there may be no step at which all are known.
+fn standard(series: Series, channel: usize) -> Result<Scaling> {
+    Scaling::of_all(Scale::Standard, &[series.rows(channel, 1)])
 }
 
 fn power(autocorrelation: &[f64]) -> Vec<f64> {
@@ -115,17 +119,18 @@ impl Comparison {
         let time_scale = time_scale(data);
         let lags = ((LAGS * time_scale) as usize).min(data.ncols().min(run.ncols()) / 4).min(2000);
         let long_run = Climate::new(data, time_scale)?.judge_run(run);
-        let scaling = Scaling::of_all(Scale::Standard, &[data])?;
+        let scalings =
+            (0..data.nrows()).map(|channel| standard(data, channel)).collect::<Result<Vec<_>>>()?;
         let (data, run) = (Statistics::of_channels(data, lags)?, Statistics::of_channels(run, lags)?);
 
         let gaps = |one: &[f64], other: &[f64]| {
             (DVector::from_column_slice(one) - DVector::from_column_slice(other)).abs()
         };
         let pairs = || data.iter().zip(&run);
-        let distribution_distance = (pairs().zip(scaling.scale()))
+        let distribution_distance = (pairs().zip(scalings))
             // The extremes depend on the length.
-            .map(|((data, run), scale)| {
-                gaps(&data.percentiles[1..100], &run.percentiles[1..100]).mean() / scale
+            .map(|((data, run), scaling)| {
+                gaps(&data.percentiles[1..100], &run.percentiles[1..100]).mean() / scaling.scale()[0]
             })
             .collect();
         let spectral_distance =

@@ -44,11 +44,13 @@ fn sines_have_their_known_statistics() {
 #[test]
 fn gaps_do_not_pass_for_noise() {
     let whole = wave(20.3, 2.0, 5.0);
-    let data = whole
-        .map_with_location(|_, step, value| if (step as f64).powi(2).sin() > 0.5 { f64::NAN } else { value });
+    // A third of the sine is missing, and the other channel wherever it is not.
+    let is_gap = |channel: usize, step: usize| ((step as f64).powi(2).sin() > 0.5) == (channel == 0);
+    let data =
+        whole.map_with_location(|channel, step, value| if is_gap(channel, step) { f64::NAN } else { value });
     let found = Comparison::new(Signal::with_gaps(&data), &whole).unwrap();
     assert!((found.data[0].autocorrelation[1] - (TAU / 20.3).cos()).abs() < 0.02, "{found}");
-    assert!(found.spectral_distance[0] < 0.03, "{found}");
+    assert!(found.spectral_distance[0] < 0.03 && (found.data[0].mean - 5.0).abs() < 0.05, "{found}");
 }
 
 #[test]
