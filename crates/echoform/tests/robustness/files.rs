@@ -21,8 +21,10 @@ use serde_json::{Value, json};
 const DAYS: TimeAxis = TimeAxis { start: 0, step: Step::Seconds(86_400) };
 
 fn fixtures() -> Vec<PathBuf> {
-    let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")).unwrap();
-    let mut paths = Vec::from_iter(folder.map(|entry| entry.unwrap().path()));
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let entries =
+        [folder.join("rust_only"), folder].into_iter().flat_map(|folder| folder.read_dir().unwrap());
+    let mut paths = Vec::from_iter(entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()));
     paths.sort();
     paths
 }
