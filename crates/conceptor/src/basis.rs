@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use echoform_linalg::all_finite;
 use echoform_linalg::dense::{
-    Cholesky, PivotedCholesky, multiply_into, product, symmetric_product, transposed,
+    Cholesky, PivotedCholesky, multiply_into, product, symmetric_product, transposed, try_each,
 };
 use nalgebra::{DMatrix, DMatrixViewMut};
 use rayon::prelude::*;
@@ -167,9 +167,7 @@ fn gram(columns: &DMatrix<f64>) -> Result<DMatrix<f64>> {
     let mut sum = DMatrix::zeros(count, count);
     // Few parts are held at a time, and they add up in the same order on any number of threads.
     for tops in Vec::from_iter((0..size).step_by(ROWS)).chunks(rayon::current_num_threads()) {
-        for part in tops.par_iter().map(part).collect::<Vec<_>>() {
-            sum += part?;
-        }
+        try_each(tops, part)?.into_iter().for_each(|part| sum += part);
     }
     if all_finite(sum.as_slice()) { Ok(sum) } else { Err(Error::Overflow("the correlation matrix")) }
 }

@@ -137,7 +137,12 @@ impl Direct {
         // What is noise in one operand may be far above that level, if the other is far smaller.
         let share = (tolerance * larger.magnitude.min(smaller.magnitude) / noise).min(1.0);
         let limit = share * (size + 8) as f64 / 2.0;
-        let images = self.sum.whiten(probes(size))?.times_transposed(&self.whitened)?;
+        let images = self.sum.whiten(probes(size))?;
+        // The gain says nothing where `S` itself is only noise.
+        if gain(&images) * noise > 1.0 {
+            return Ok(false);
+        }
+        let images = images.times_transposed(&self.whitened)?;
         if gain(&images) < limit {
             return Ok(true);
         }

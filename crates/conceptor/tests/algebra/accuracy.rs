@@ -305,7 +305,9 @@ fn a_spectrum_that_fades_into_rounding_is_cut_once() {
 fn null_spaces_stay_blocked<T: Real>() {
     let (mut source, least_angle) = (Source::new(14), 2.0 * T::EPSILON.powf(0.25));
     for size in [8, 16, 20, 60].repeat(5) {
-        for (angle, scale) in [(1.0, 1.0), (0.1, 1.0), (0.1, 1e-3), (least_angle, 1.0), (1.0, 1e-8)] {
+        for (angle, scale) in
+            [(1.0, 1.0), (0.1, 1.0), (0.1, 1e-3), (least_angle, 1.0), (1.0, 1e-8), (1.0, 1e-25)]
+        {
             let (axes, mut values) = (source.rotation(size), source.spectrum(size, Kind::FullRank));
             let mut turned = axes.clone();
             let pair = axes.fixed_columns::<2>(0) * nalgebra::Rotation2::new(angle).matrix();

@@ -7,8 +7,10 @@ use faer::linalg::householder::{
     apply_block_householder_sequence_on_the_left_in_place_scratch as apply_scratch,
     apply_block_householder_sequence_on_the_left_in_place_with_conj as apply,
 };
-use faer::linalg::qr::no_pivoting::factor::{qr_in_place, qr_in_place_scratch, recommended_block_size};
-use faer::{Conj, Par};
+use faer::linalg::qr::no_pivoting::factor::{
+    QrParams, qr_in_place, qr_in_place_scratch, recommended_block_size,
+};
+use faer::{Auto, Conj, Par};
 use nalgebra::DMatrix;
 
 use super::{view, view_mut};
@@ -41,7 +43,9 @@ fn columns_of_q(mut matrix: DMatrix<f64>, wanted: Range<usize>) -> Result<DMatri
     if columns == 0 || basis.is_empty() {
         return Ok(basis);
     }
-    let block = recommended_block_size::<f64>(rows, columns);
+    // Below faer's own threshold for blocking, building the blocks costs more than they save.
+    let is_small = rows * columns < <QrParams as Auto<f64>>::auto().blocking_threshold;
+    let block = if is_small { 1 } else { recommended_block_size::<f64>(rows, columns) };
     let mut coefficients = DMatrix::zeros(block, columns);
     let scratch = qr_in_place_scratch::<f64>(rows, columns, block, Par::Seq, Default::default());
     let mut buffer = MemBuffer::new(scratch.or(apply_scratch::<f64>(rows, block, basis.ncols())));

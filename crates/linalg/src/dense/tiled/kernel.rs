@@ -2,6 +2,8 @@
 
 #![expect(clippy::needless_range_loop, reason = "plain indices unroll, and keep the lines in registers")]
 
+use bytemuck::{cast_slice, cast_slice_mut};
+
 use super::{SIDE, Shape, Tile, Tiled};
 use crate::simd::{Arch, Line, Simd, Vector, WithSimd, line_fits_register};
 
@@ -161,11 +163,12 @@ fn products<S: Simd, const HEIGHT: usize>(
     end: usize,
 ) -> Stack<S, HEIGHT> {
     let first = left.span(top).start.max(right.span(panel).start);
-    let factors = right.lines(panel, first, end - first * SIDE);
+    let depth = end - first * SIDE;
+    let factors: &[[f64; SIDE]] = cast_slice(right.lines(panel, first, depth));
     weighted_sums(
         simd,
         (left, top, first),
-        (factors.len(), SIDE),
+        (depth, SIDE),
         #[inline(always)]
         |at, column| factors[at][column],
     )
@@ -181,36 +184,48 @@ pub(super) fn weighted_sums<S: Simd, const HEIGHT: usize>(
 ) -> Stack<S, HEIGHT> {
     let mut rows = [&[][..]; HEIGHT];
     for row in 0..HEIGHT {
-        rows[row] = matrix.lines(top + row, first, depth);
+        rows[row] = cast_slice(matrix.lines(top + row, first, depth));
     }
-    let mut sums = [Vector::splat(simd, 0.0); SIDE];
+    let mut lines = [[Line::<f64>::zero(); HEIGHT]; SIDE];
+    let sums = cast_slice_mut(lines.as_flattened_mut());
     if line_fits_register::<S>() && wanted > SIDE / 2 {
-        accumulate::<S, HEIGHT, 0, SIDE>(simd, rows, depth, &weight, &mut sums);
-        return sums;
+        accumulate::<S, HEIGHT, 0, SIDE>(simd, rows, depth, &weight, sums);
+    } else {
+        accumulate::<S, HEIGHT, 0, { SIDE / 2 }>(simd, rows, depth, &weight, sums);
+        if wanted > SIDE / 2 {
+            accumulate::<S, HEIGHT, { SIDE / 2 }, SIDE>(simd, rows, depth, &weight, sums);
+        }
     }
-    accumulate::<S, HEIGHT, 0, { SIDE / 2 }>(simd, rows, depth, &weight, &mut sums);
-    if wanted > SIDE / 2 {
-        accumulate::<S, HEIGHT, { SIDE / 2 }, SIDE>(simd, rows, depth, &weight, &mut sums);
+    let mut stack = [Vector::new(simd, lines[0]); SIDE];
+    for column in 1..SIDE {
+        stack[column].lines = lines[column];
     }
-    sums
+    stack
 }
 
+/// The innermost loop. It has bare registers and no ranges, which would each be calls in a debug build.
 #[inline(always)]
 fn accumulate<S: Simd, const HEIGHT: usize, const FIRST: usize, const END: usize>(
     simd: S,
-    rows: [&[Line<f64>]; HEIGHT],
+    rows: [&[S::f64s]; HEIGHT],
     depth: usize,
     weight: &impl Fn(usize, usize) -> f64,
-    sums: &mut Stack<S, HEIGHT>,
+    sums: &mut [S::f64s],
 ) {
-    let mut values = Vector::splat(simd, 0.0);
-    for at in 0..depth {
-        for row in 0..HEIGHT {
-            values.lines[row] = rows[row][at];
+    let (per_line, mut at) = (const { size_of::<Line<f64>>() / size_of::<S::f64s>() }, 0);
+    while at < depth {
+        let mut column = FIRST;
+        while column < END {
+            let (weight, mut register) = (simd.splat_f64s(weight(at, column)), 0);
+            while register < HEIGHT * per_line {
+                let sum = &mut sums[column * HEIGHT * per_line + register];
+                let value = rows[register / per_line][at * per_line + register % per_line];
+                *sum = simd.mul_add_e_f64s(value, weight, *sum);
+                register += 1;
+            }
+            column += 1;
         }
-        for column in FIRST..END {
-            sums[column] = values.mul_add(Vector::splat(simd, weight(at, column)), sums[column]);
-        }
+        at += 1;
     }
 }
 
