@@ -1,7 +1,8 @@
 //! Fitting a regressor or a forecaster: whole, or from a source that is read twice.
 
+use std::ops::ControlFlow;
+
 use echoform_linalg::{Columns, Signal};
-use echoform_readout::Solver;
 use echoform_reservoir::WiringCache;
 use nalgebra::DMatrix;
 
@@ -13,8 +14,6 @@ use super::trainer::{Stretch, Trainer};
 use super::training_data::{FirstPass, views_of};
 use crate::error::{Error, Result, check_size, in_sequence};
 use crate::input::Series;
-use crate::pipeline::block::Placed;
-use crate::pipeline::scaling::Scale;
 use crate::selection::search::{WINDOW, select, validation_for};
 
 impl EsnSpec {
@@ -162,7 +161,8 @@ impl EsnSpec {
         let as_given = self.trainer(first)?;
         let Some(validation) = validation_for(self, latest)? else { return train(as_given) };
         drop(as_given);
-        let selection = select(self, &validation, &WiringCache::new(), 1)?;
+        let selection =
+            select(self, &validation, &WiringCache::new(), 1, &mut |_| ControlFlow::Continue(()))?;
         let model = train(selection.best.spec.trainer(first)?)?;
         Ok(selection.finish(&validation, true, model)?)
     }
@@ -171,12 +171,6 @@ impl EsnSpec {
         let [inputs, targets] = first.scalings(self.scale)?;
         let cache = WiringCache::new();
         let spec = self.sized_for_series([inputs.channels(), targets.channels()], &cache)?;
-        let (network, ridge) = (FeedbackLoop::build(&spec, &inputs, &targets, &cache)?, self.ridge()?);
-        // Each scaled input has a mean square of at most 1 before the noise.
-        let per_step =
-            network.esn.blocks.iter().map(Placed::sum_of_squares).sum::<f64>() * (1.0 + self.noise).powi(2);
-        let safe = ridge.is_well_conditioned(per_step * network.esn.copies() as f64 * first.steps as f64);
-        let faster = safe && ridge.solver == Solver::Auto && self.scale != Scale::Raw;
-        Trainer::new(&spec, network, if faster { ridge.solver(Solver::Cholesky) } else { ridge })
+        Trainer::new(&spec, FeedbackLoop::build(&spec, &inputs, &targets, &cache)?, self.ridge()?)
     }
 }

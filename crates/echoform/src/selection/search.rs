@@ -1,5 +1,7 @@
 //! A pattern search (Hooke and Jeeves, 1961) on held-out steps, from a few starts.
 
+use std::ops::ControlFlow;
+
 use echoform_reservoir::WiringCache;
 use rayon::prelude::*;
 
@@ -34,6 +36,8 @@ pub(crate) struct Selection {
     pub linear_loss: f64,
     pub linear_spec: Option<EsnSpec>,
     pub candidates: usize,
+    /// Whether the watch ended it.
+    pub stopped: bool,
 }
 
 /// The validation of a plain fit, if the recipe and the data allow a choice.
@@ -56,12 +60,14 @@ pub(crate) fn validation_for(spec: &EsnSpec, pairs: &[[Series; 2]]) -> Result<Op
 }
 
 /// Judges ridge regression on lags; from an `effort` of 1 also the starts, and moves from the best of them; and
-/// from 2 a polynomial with that many products for each node.
+/// from 2 a polynomial with that many products for each node. `watch` sees the best merit after each batch, and can
+/// end the search.
 pub(crate) fn select(
     spec: &EsnSpec,
     validation: &Validation,
     cache: &WiringCache,
     effort: usize,
+    watch: &mut dyn FnMut(Option<f64>) -> ControlFlow<()>,
 ) -> Result<Selection> {
     let candidates = Candidates::new(spec, validation);
     let first = Bar { merit: f64::MAX, first_fold: f64::MAX, linear: f64::MAX };
@@ -83,6 +89,8 @@ pub(crate) fn select(
         best_reservoir: None,
         promising: None,
         failure: None,
+        watch,
+        stopped: false,
     };
     for (&choice, judgement) in judged.into_iter().filter(|_| spec.may_drop_reservoir() || effort == 0) {
         ranking.tried.push(candidates.baseline(choice));
@@ -101,10 +109,10 @@ pub(crate) fn select(
         let larger = ranking.promising.and_then(|(from, _)| candidates.larger_polynomial(from, effort));
         ranking.run(&candidates, larger.filter(|_| effort > 1).as_slice());
     }
-    let Ranking { best, best_reservoir, failure, tried, .. } = ranking;
+    let Ranking { best, best_reservoir, failure, tried, stopped, .. } = ranking;
     let best = best.ok_or_else(|| failure.unwrap_or(Error::Empty("the list of candidates")))?.1;
     let best_reservoir = best_reservoir.map(|(choice, _)| candidates.recipe(choice));
-    Ok(Selection { best, best_reservoir, linear_loss, linear_spec, candidates: tried.len() })
+    Ok(Selection { best, best_reservoir, linear_loss, linear_spec, candidates: tried.len(), stopped })
 }
 
 struct Ranking<'a> {
@@ -118,6 +126,8 @@ struct Ranking<'a> {
     promising: Option<(Choice, f64)>,
     /// The first, which is reported if every candidate fails.
     failure: Option<Error>,
+    watch: &'a mut dyn FnMut(Option<f64>) -> ControlFlow<()>,
+    stopped: bool,
 }
 
 impl Ranking<'_> {
@@ -125,19 +135,22 @@ impl Ranking<'_> {
         // What the user has set can make several choices the same recipe.
         let mut fresh = Vec::new();
         for (choice, recipe) in choices.iter().map(|&choice| (choice, candidates.recipe(choice))) {
-            if !self.tried.contains(&recipe) {
-                self.tried.push(recipe.clone());
+            if !self.tried.contains(&recipe) && fresh.iter().all(|(_, other)| *other != recipe) {
                 fresh.push((choice, recipe));
             }
         }
         for batch in fresh.chunks(BATCH) {
+            if self.stopped {
+                return;
+            }
+            self.tried.extend(batch.iter().map(|candidate| candidate.1.clone()));
+            let (validation, cache) = (self.validation, self.cache);
             let open = Bar { merit: f64::MAX, first_fold: f64::MAX, linear: self.linear_loss };
             let bar = self.best.as_ref().map_or(open, |best| best.1.bar(self.linear_loss));
-            let judge = |(_, recipe): &(Choice, EsnSpec)| {
-                self.validation.judge(recipe.clone(), Some(bar), self.cache)
-            };
+            let judge = |(_, recipe): &(Choice, EsnSpec)| validation.judge(recipe.clone(), Some(bar), cache);
             let judged: Vec<_> = batch.par_iter().map(judge).collect();
             batch.iter().zip(judged).for_each(|(candidate, judgement)| self.enter(candidate.0, judgement));
+            self.stopped = (self.watch)(self.best.as_ref().map(|best| best.1.merit)).is_break();
         }
     }
 

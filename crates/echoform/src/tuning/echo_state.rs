@@ -91,7 +91,8 @@ impl<'a> EsnTuning<'a> {
         self
     }
 
-    /// Calls `watch` after each batch of candidates. It can end the search early.
+    /// Calls `watch` after each batch of candidates. It can end the search early. While a series model is first
+    /// chosen as by a plain fit, the evaluations stay at 0.
     pub fn watch(mut self, watch: impl FnMut(Progress) -> ControlFlow<()> + 'a) -> Self {
         self.search.watch = Box::new(watch);
         self
@@ -263,7 +264,7 @@ impl<'a> EsnTuning<'a> {
         Ok(validation)
     }
 
-    fn for_series(self, pairs: &Pairs) -> Result<Tuned<Regressor>> {
+    fn for_series(mut self, pairs: &Pairs) -> Result<Tuned<Regressor>> {
         self.spec.validate()?;
         let chooses = self.spec.choose && self.search.space.is_none();
         let checked = self.checked(pairs)?;
@@ -275,14 +276,25 @@ impl<'a> EsnTuning<'a> {
         }
         let (validation, cache) = (self.validation_on(checked)?, WiringCache::new());
         let effort = if chooses { (self.search.budget / 16).clamp(1, 4) } else { 0 };
-        let plain = select(&self.spec, &validation, &cache, effort)?;
+        let Search { watch, budget, .. } = &mut self.search;
+        let mut watch_choice = |best_loss| watch(Progress { evaluations: 0, budget: *budget, best_loss });
+        let plain = select(&self.spec, &validation, &cache, effort, &mut watch_choice)?;
         let start = plain.best_reservoir.clone().filter(|_| chooses).unwrap_or(self.spec.resolved());
         let open = [Setting::Noise, Setting::SpectralRadius]
             .into_iter()
             .filter(|&one| chooses && self.spec.leaves_open(one));
         let bar = chooses.then(|| plain.best.bar(plain.linear_loss));
         let judge = |candidate: &Candidate| validation.judge(candidate.spec.clone(), candidate.bar, &cache);
-        let mut tuned = self.search.run(&start, Job::Series, &Vec::from_iter(open), bar, judge)?;
+        let mut tuned = if plain.stopped {
+            Tuned {
+                model: plain.best.clone(),
+                loss: plain.best.merit,
+                trial: Trial::default(),
+                evaluations: 0,
+            }
+        } else {
+            self.search.run(&start, Job::Series, &Vec::from_iter(open), bar, judge)?
+        };
 
         // The best of many candidates is partly luck.
         if chooses && tuned.model.merit >= LEAD * plain.best.merit {

@@ -61,11 +61,19 @@ impl Search<'_> {
         mut bar: Option<Bar>,
         judge: impl Fn(&Candidate) -> Result<Judgement> + Sync,
     ) -> Result<Tuned<Judgement>> {
-        let Self { space, watch, mut evaluate, budget, checkpoint } = self;
+        let Self { space, mut watch, mut evaluate, budget, checkpoint } = self;
         spec.validate()?;
         let ((optimizer, starts), recipe): (_, Recipes) = match space {
             Some((space, recipe)) => ((Optimizer::new(space), 0), recipe),
             None => (space::default_search(spec, job, open)?, Box::new(space::apply)),
+        };
+        // What was chosen before the search is the best so far, until a trial beats it.
+        let chosen = bar.map(|bar| bar.merit);
+        let watch = |progress: Progress| {
+            watch(Progress {
+                best_loss: progress.best_loss.into_iter().chain(chosen).reduce(f64::min),
+                ..progress
+            })
         };
         let mut best_start = None::<Tuned<Judgement>>;
         let mut judge_all = |trials: &[Trial]| {

@@ -123,8 +123,8 @@ fn a_search_resumes_and_runs_elsewhere_with_the_same_result() {
     let saving = |budget| spec.tune().budget(budget).checkpoint(folder.path().join("search.json"));
     saving(8).regressor(&inputs, &targets).unwrap();
     let mut batches = 0;
-    let count = |_| {
-        batches += 1;
+    let count = |progress: echoform::Progress| {
+        batches += usize::from(progress.evaluations > 0);
         std::ops::ControlFlow::Continue(())
     };
     let resumed = saving(12).watch(count).regressor(&inputs, &targets).unwrap();
@@ -144,4 +144,22 @@ fn a_search_resumes_and_runs_elsewhere_with_the_same_result() {
         Ok(batch.iter().map(|candidate| worker(serde_json::to_string(candidate).unwrap())).collect())
     });
     assert_eq!(remote.regressor(&inputs, &targets).unwrap().model, whole.model);
+}
+
+#[test]
+fn a_watch_sees_the_choice_and_can_end_a_search_there() {
+    let ((inputs, targets), spec) = (product_task(400), Esn::spec(20));
+    let mut losses = Vec::new();
+    let record = |progress: echoform::Progress| {
+        losses.push(progress.best_loss.unwrap());
+        std::ops::ControlFlow::Continue(())
+    };
+    let whole = spec.tune().budget(8).watch(record).regressor(&inputs, &targets).unwrap();
+    assert!(losses.is_sorted_by(|earlier, later| later <= earlier), "{losses:?}");
+
+    let stopped =
+        spec.tune().watch(|_| std::ops::ControlFlow::Break(())).regressor(&inputs, &targets).unwrap();
+    assert_eq!((stopped.evaluations, stopped.loss), (0, losses[0]));
+    let candidates = |tuned: &echoform::Tuned<echoform::Regressor>| tuned.model.report().unwrap().candidates;
+    assert!(candidates(&stopped) < candidates(&whole) - 8);
 }

@@ -21,7 +21,8 @@ class Progress:
 
     def __call__(self, done: int, budget: int, best: float | None) -> None:
         left = (time.monotonic() - self._start) * max(budget - done, 0) / max(done, 1)
-        self._status = f"[{'#' * (20 * done // max(budget, done, 1)):<20}] {done}/{budget}, {left:.0f} s left"
+        self._status = f"[{'#' * (20 * done // max(budget, done, 1)):<20}] {done}/{budget}"
+        self._status += f", {left:.0f} s left" if done else ""
         if best is not None:
             self.history.append((done, best))
             self._status += f", best loss {best:.3g}"
