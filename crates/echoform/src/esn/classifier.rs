@@ -66,8 +66,8 @@ impl ClassifierState {
 impl EsnSpec {
     /// Trains a classifier on sequences with one label each. The classes run from 0 to the highest label.
     ///
-    /// An automatic penalty minimises the exact leave-one-out error. If no pooling is set and there are 10 to
-    /// 2,000 sequences, 4 or 16 segments replace the usual one where they cross-validate a standard error better.
+    /// An automatic penalty minimises the exact leave-one-out error. If no pooling is set and there are 10 or
+    /// more sequences, 4 or 16 segments replace the usual one where they cross-validate a standard error better.
     ///
     /// # Errors
     /// If a setting is out of range, there is not one label below 10,000 per sequence, or a sequence is empty,

@@ -42,6 +42,13 @@ impl<'a> Examples<'a> {
         Ok(Self { cases: Cases::new(sequences)?, labels, classes: highest + 1 })
     }
 
+    /// The examples at these `positions`, which have these `labels`.
+    pub fn part<'b>(&'b self, positions: &[usize], labels: &'b [usize]) -> Examples<'b> {
+        let sequences = positions.iter().map(|&at| Signal::from(self.cases.sequences[at].view()).columns());
+        let cases = Cases { sequences: sequences.collect(), survey: self.cases.survey.clone() };
+        Examples { cases, labels, classes: self.classes }
+    }
+
     /// `spec`, within any limit on its bytes.
     pub fn sized(&self, spec: &EsnSpec, cache: &WiringCache) -> Result<EsnSpec> {
         spec.sized_for_classes(self.cases.survey.channels(), self.classes, cache)

@@ -4,7 +4,7 @@ use echoform_readout::{HeldOut, Penalty, Pooling, Ridge, Separator, class_target
 use echoform_reservoir::WiringCache;
 use nalgebra::DMatrix;
 
-use super::strata::{folds, others, pick};
+use super::strata::{folds, others, pick, survey_first};
 use crate::error::Result;
 use crate::esn::examples::Examples;
 use crate::esn::separation::separate;
@@ -12,6 +12,8 @@ use crate::esn::spec::EsnSpec;
 
 /// The number of folds where each one costs a fit.
 const REFITS: usize = 5;
+/// A pooling is chosen on about this many examples at most.
+const SURVEYED: usize = 2000;
 /// The lead over the best wrong class, out of an ideal 2, across which an error fades to none.
 const SOFTNESS: f64 = 0.25;
 
@@ -58,11 +60,13 @@ pub(crate) fn standard_error(rate: f64, examples: usize) -> f64 {
 
 /// `spec` with a pooling. A mean over time cannot tell shapes apart that differ only in where things happen.
 pub(crate) fn with_pooling(examples: &Examples, spec: &EsnSpec) -> Result<EsnSpec> {
-    // Fewer examples cannot support a choice, and more would make it slow.
-    if spec.pooling.is_some() || !(10..=2000).contains(&examples.labels.len()) {
+    // Fewer examples cannot support a choice.
+    if spec.pooling.is_some() || examples.labels.len() < 10 {
         return Ok(spec.clone());
     }
-    let (cache, count) = (WiringCache::new(), examples.labels.len());
+    let (cache, (order, count)) = (WiringCache::new(), survey_first(examples.labels, SURVEYED, spec.seed));
+    let labels = pick(examples.labels, &order[..count]);
+    let examples = &examples.part(&order[..count], &labels);
     let loss = |pooling| {
         judge(examples, spec.clone().pooling(pooling).readout(Ridge::default()), &cache)
             .map(|judged| judged.1)

@@ -41,3 +41,17 @@ fn the_lanes_pool_each_sequence_as_if_it_ran_alone() {
         }
     }
 }
+
+#[test]
+fn a_large_set_gets_the_pooling_that_tells_where_things_happen() {
+    let labels = Vec::from_iter((0..2400).map(|case| case % 2));
+    let pulse = |(case, &label): (usize, &usize)| {
+        let mut sequence = crate::noise(1, 64, case as u64) * 0.3;
+        sequence[[6, 22][label]] += 3.0;
+        sequence
+    };
+    let sequences = Vec::from_iter(labels.iter().enumerate().map(pulse));
+    let model =
+        Esn::spec(10).spectral_radius(0.3).fit_classifier(&sequences[..2200], &labels[..2200]).unwrap();
+    assert!(accuracy(&model.predict_many(&sequences[2200..]).unwrap(), &labels[2200..]).unwrap() > 0.98);
+}

@@ -113,6 +113,11 @@ fn a_declared_shift_on_many_channels_learns_the_law() {
         assert_eq!(model.forecast(&image, 6).unwrap(), action.apply(&future).unwrap());
     }
 
+    let mut gapped = frames.clone();
+    gapped[(3, 40)] = f64::NAN;
+    let despite_gap = spec.fit_forecaster(echoform::Signal::with_gaps(&gapped)).unwrap();
+    assert!((despite_gap.forecast(test.columns(0, 5), 6).unwrap() - test.columns(5, 6)).amax() < 1e-9);
+
     let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     model.save(&path).unwrap();
     let chunks = || [0, 50].map(|first| Ok::<_, echoform::Error>(frames.columns(first, 50).into_owned()));
