@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use echoform_linalg::all_finite;
 use echoform_linalg::dense::{
-    Cholesky, PivotedCholesky, multiply_into, product, symmetric_product, transposed, try_each,
+    Cholesky, PivotedCholesky, multiply_into, product, symmetric_product, transposed,
 };
+use echoform_linalg::try_each;
 use nalgebra::{DMatrix, DMatrixViewMut};
 use rayon::prelude::*;
 

@@ -1,6 +1,6 @@
 //! The one check of the series that models are given.
 
-use echoform_linalg::{Columns, Real, Signal, first_non_finite};
+use echoform_linalg::{Columns, Real, Signal, contiguous, first_non_finite};
 use nalgebra::{DMatrix, DMatrixView};
 
 use crate::error::{Error, Result, check_size, in_sequence, require};
@@ -79,6 +79,14 @@ pub(crate) fn series_of(values: &[f64], width: usize, steps: usize) -> Series<'_
     DMatrixView::from_slice(values, width, steps)
 }
 
+/// Adds the steps of a series to consecutive samples.
+pub(crate) fn append<T: Real>(values: &mut Vec<T>, series: DMatrixView<T>) {
+    match contiguous(series) {
+        Some(all) => values.extend_from_slice(all),
+        None => series.column_iter().for_each(|step| values.extend_from_slice(step.as_slice())),
+    }
+}
+
 pub(crate) fn check_room(rows: usize, steps: usize) -> Result<()> {
     let values = rows.saturating_mul(steps);
     require(values <= MAX_VALUES, "the result's size", values as f64, "at most 2³⁰ values in one call")
@@ -96,8 +104,10 @@ pub(crate) fn no_inputs(steps: usize) -> Series<'static> {
 /// Replaces the `held` values by those of a step, except where these are missing.
 #[inline]
 pub(crate) fn hold(series: Series, step: usize, held: &mut [f64]) {
-    for (channel, held) in held.iter_mut().enumerate() {
-        let value = series[(channel, step)];
+    if held.is_empty() {
+        return;
+    }
+    for (held, &value) in held.iter_mut().zip(series.column(step).as_slice()) {
         *held = if value.is_nan() { *held } else { value };
     }
 }

@@ -5,7 +5,7 @@
 //! | Repeated sparse or dense matrix-vector products | [`Packed`] |
 //! | An exactly odd vector `tanh` | [`tanh_in_place`] |
 //! | The largest eigenvalue modulus of any square matrix | [`spectral_radius`], with the default feature `radius` |
-//! | Means, Gram matrices and least squares from a stream | [`Moments`], [`Gram`], [`StreamingQr`] |
+//! | Means, Gram matrices and least squares from a stream | [`Moments`], [`Gram`], [`StreamingQr`], [`NormalEquations`] |
 //! | Dense products, Cholesky factors and eigenvalues | [`dense`] |
 //! | A SIMD kernel of your own | [`simd`] |
 //! | To find a NaN or an infinity | [`all_finite`], [`first_non_finite`] |
@@ -21,13 +21,16 @@ mod real;
 mod signal;
 pub mod simd;
 mod streaming;
+mod threads;
+mod tile;
 
 pub use error::{Error, Result};
 pub use nalgebra;
-pub use packed::Packed;
+pub use packed::{LaneProduct, Packed};
 #[cfg(feature = "radius")]
 pub use radius::spectral_radius;
 pub use real::{Real, all_finite, contiguous, first_non_finite, share_of};
 pub use signal::{Columns, Signal};
 pub use simd::{Line, tanh_in_place};
-pub use streaming::{Gram, Moments, RidgePath, StreamingQr};
+pub use streaming::{Gram, Moments, NormalEquations, RidgePath, StreamingQr};
+pub use threads::try_each;

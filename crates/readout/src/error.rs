@@ -23,7 +23,7 @@ pub enum Error {
         found: usize,
     },
     /// Only orthogonal factors are merged.
-    #[error("fits by the Cholesky solver cannot be merged; use the default solver")]
+    #[error("a fit that sums the normal equations cannot be merged; use the QR solver")]
     NotMergeable,
     /// A value is NaN or infinite.
     #[error("{what} at step {step}, channel {channel} is not finite")]
@@ -44,7 +44,7 @@ pub enum Error {
     )]
     IllConditioned(f64),
     /// Only the QR solver can compare penalties.
-    #[error("the ridge penalty must be fixed for the Cholesky solver")]
+    #[error("the normal equations of the Cholesky solver serve only one fixed penalty")]
     NeedsFixedPenalty,
     /// A kernel refused its input.
     #[error(transparent)]

@@ -34,11 +34,12 @@ impl RidgeFamily {
 
     /// The penalty, among half decades, that minimises `squared error / (samples − degrees of freedom)²`.
     pub fn cross_validated_penalty(&self) -> f64 {
-        let spare = |penalty: f64| self.samples as f64 - self.path.degrees_of_freedom(penalty);
-        let score = |penalty: f64| self.path.squared_error(penalty) / spare(penalty).powi(2);
-        let candidates = (0..=64).map(|step| self.largest_penalty() * 10f64.powf(-f64::from(step) / 2.0));
-        // A fit that all but interpolates has no residual left to judge it by.
-        let candidates = candidates.filter(|&penalty| spare(penalty) >= 1.0);
-        candidates.min_by(|&a, &b| score(a).total_cmp(&score(b))).unwrap_or(self.largest_penalty())
+        let scored = (0..=64).filter_map(|step| {
+            let penalty = self.largest_penalty() * 10f64.powf(-f64::from(step) / 2.0);
+            let spare = self.samples as f64 - self.path.degrees_of_freedom(penalty);
+            // A fit that all but interpolates has no residual left to judge it by.
+            (spare >= 1.0).then(|| (penalty, self.path.squared_error(penalty) / spare.powi(2)))
+        });
+        scored.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(self.largest_penalty(), |best| best.0)
     }
 }

@@ -39,12 +39,12 @@ pub(crate) struct Apply<'a, 'b, T> {
     pub outputs: &'a mut [T],
 }
 
-impl<T: Real> WithSimd for Apply<'_, '_, T> {
+impl<T: Real> WithSimd for &mut Apply<'_, '_, T> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { rows, intercepts, features, outputs } = self;
+        let &mut Apply { rows, intercepts, ref features, ref mut outputs } = self;
         for (step, outputs) in outputs.chunks_exact_mut(rows.len().max(1)).enumerate() {
             let column = (features.nrows() > 0).then(|| features.column(step));
             let sample = column.as_ref().map_or(&[][..], |column| column.as_slice());
@@ -142,7 +142,7 @@ fn wide_lanes<S: Simd, const K: usize>(
     for (first, (outputs, intercepts)) in
         (0..).step_by(K).zip(outputs.chunks_mut(K).zip(intercepts.chunks(K)))
     {
-        let sums = weights.rows_times_lanes::<S, K>(simd, first, features).lines;
+        let sums = weights.times_lanes(simd, features).rows::<K>(first).lines;
         for ((output, &intercept), sum) in outputs.iter_mut().zip(intercepts).zip(sums) {
             [*output] = (Vector::new(simd, [sum]) + Vector::splat(simd, intercept)).lines;
         }

@@ -1,4 +1,4 @@
-use echoform_linalg::simd::{Arch, Line, flatten, flatten_mut};
+use echoform_linalg::simd::{Arch, Line, dispatch, flatten, flatten_mut};
 use echoform_linalg::{Packed, Real, Signal};
 use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut, DVector};
 
@@ -219,12 +219,11 @@ impl Readout {
                         .for_each(|(output, constant)| *output += constant);
                 }
             }
-            _ => Arch::new().dispatch(Apply {
-                rows: &self.rows,
-                intercepts: self.intercept.as_slice(),
-                features,
-                outputs,
-            }),
+            _ => {
+                let mut kernel =
+                    Apply { rows: &self.rows, intercepts: self.intercept.as_slice(), features, outputs };
+                dispatch!(Arch::new(), Apply<T> => (), kernel)
+            }
         }
         // A non-finite feature spoils every output, so the few outputs are the cheaper place to look.
         let Some(at) = outputs.iter().position(|output| !output.is_finite()) else { return Ok(()) };

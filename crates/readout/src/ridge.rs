@@ -6,9 +6,6 @@ use serde::{Deserialize, Serialize};
 use crate::Readout;
 use crate::error::{Error, Result, require};
 
-/// From this share of the features' sum of squares on, a penalty makes the normal equations safe.
-const SAFE_SHARE: f64 = 1e-7;
-
 /// The factor on `‖W‖²`. It is not divided by the number of samples.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,8 +27,9 @@ impl From<f64> for Penalty {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Solver {
-    /// Cholesky where a fixed penalty is known to be at least 1e-7 of the features' sum of squares, which
-    /// bounds the condition number, and otherwise QR.
+    /// With a fixed penalty, the normal equations for as long as that is at least 1e-12 of the features' sum of
+    /// squares, which covers their rounding, and QR from there on. A fit that may be merged or asked for other
+    /// penalties is QR throughout.
     Auto,
     /// An orthogonal factorisation, as accurate as an SVD.
     Qr,
@@ -82,12 +80,6 @@ impl Ridge {
         Self { solver, ..self }
     }
 
-    /// Whether the normal equations are safe: the penalty is fixed, and at least 1e-7 of `sum_of_squares`, a bound
-    /// on that of all features of all samples.
-    pub fn is_well_conditioned(&self, sum_of_squares: f64) -> bool {
-        matches!(self.penalty, Penalty::Fixed(penalty) if penalty > SAFE_SHARE * sum_of_squares)
-    }
-
     /// Checks the recipe.
     ///
     /// # Errors
@@ -116,10 +108,7 @@ impl Ridge {
     ) -> Result<Readout> {
         let (features, targets) = (features.into().columns(), targets.into().columns());
         let (features, targets) = (features.view(), targets.view());
-        let squares = || features.iter().map(|value| value.widen().powi(2)).sum();
-        let safe = self.solver == Solver::Auto && self.is_well_conditioned(squares());
-        let mut trainer = if safe { self.solver(Solver::Cholesky) } else { *self }
-            .trainer(features.nrows(), targets.nrows())?;
+        let mut trainer = self.trainer_to_solve(features.nrows(), targets.nrows())?;
         trainer.push(features, targets)?;
         trainer.solve()
     }

@@ -1,7 +1,6 @@
 //! A ridge fit from chunks.
 
-use echoform_linalg::dense::solve_ridge;
-use echoform_linalg::{Gram, Real, Signal, StreamingQr};
+use echoform_linalg::{NormalEquations, Real, Signal, StreamingQr};
 use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +18,16 @@ impl Ridge {
     /// # Errors
     /// As [`validate`](Self::validate), or with more than 32,768 features and targets together.
     pub fn trainer(&self, features: usize, targets: usize) -> Result<RidgeTrainer> {
+        if self.solver == Solver::Auto { self.solver(Solver::Qr) } else { *self }
+            .trainer_to_solve(features, targets)
+    }
+
+    /// As [`trainer`](Self::trainer), for a fit that will only be [solved](RidgeTrainer::solve). With a fixed penalty
+    /// the [automatic solver](Solver::Auto) can then save up to half the work.
+    ///
+    /// # Errors
+    /// As [`trainer`](Self::trainer).
+    pub fn trainer_to_solve(&self, features: usize, targets: usize) -> Result<RidgeTrainer> {
         self.validate()?;
         let width = features.saturating_add(targets);
         require(width <= 1 << 15, "the number of features and targets", width as f64, "at most 32,768")?;
@@ -28,11 +37,11 @@ impl Ridge {
     }
 
     fn sums(&self, features: usize, targets: usize) -> Result<Sums> {
-        Ok(match self.solver {
-            Solver::Auto | Solver::Qr => Sums::Qr(StreamingQr::new(features, targets, self.intercept)?),
-            Solver::Cholesky => {
-                Sums::Gram(Gram::new(features.saturating_add(targets).saturating_add(self.intercept.into()))?)
-            }
+        let normal = |penalty| NormalEquations::new(features, targets, self.intercept, penalty);
+        Ok(match (self.solver, self.penalty) {
+            (Solver::Auto, Penalty::Fixed(penalty)) => Sums::Normal(normal(penalty)?.into()),
+            (Solver::Cholesky, Penalty::Fixed(penalty)) => Sums::Normal(normal(penalty)?.without_qr().into()),
+            _ => Sums::Qr(StreamingQr::new(features, targets, self.intercept)?),
         })
     }
 }
@@ -52,7 +61,7 @@ enum Sums {
     /// The features and the targets of one sample after another.
     Few([Vec<f64>; 2]),
     Qr(StreamingQr),
-    Gram(Gram),
+    Normal(Box<NormalEquations>),
 }
 
 /// All that a [`RidgeTrainer`] knows of its samples, in a form that can be sent to another machine.
@@ -102,10 +111,7 @@ impl RidgeTrainer {
                 Ok(())
             }
             Sums::Qr(problem) => problem.push(features, targets),
-            Sums::Gram(gram) => {
-                let ones = DMatrix::from_element(self.ridge.intercept.into(), features.ncols(), T::one());
-                gram.push(&[ones.as_view(), features, targets])
-            }
+            Sums::Normal(problem) => problem.push(features, targets),
         };
         pushed.or_else(|error| {
             check_finite("the feature", features, seen)?;
@@ -117,12 +123,12 @@ impl RidgeTrainer {
     /// What another trainer of this recipe needs to [`merge`](Self::merge) the samples so far.
     ///
     /// # Errors
-    /// If the sums overflow, or the solver is Cholesky.
+    /// If the sums overflow, or it sums the normal equations.
     pub fn summary(&self) -> Result<RidgeSummary> {
         let values = match &self.sums {
             Sums::Few(kept) => Summarised::Samples(kept.clone()),
             Sums::Qr(problem) => Summarised::Factor(problem.factor()?.data.into()),
-            Sums::Gram(_) => return Err(Error::NotMergeable),
+            Sums::Normal(_) => return Err(Error::NotMergeable),
         };
         Ok(RidgeSummary { shape: [self.features, self.targets], samples: self.samples(), values })
     }
@@ -130,7 +136,7 @@ impl RidgeTrainer {
     /// Adds another trainer's samples. The result is that of pushing them, to rounding.
     ///
     /// # Errors
-    /// If the summary has other sizes or is damaged, or the solver is Cholesky. Nothing is added then.
+    /// If the summary has other sizes or is damaged, or it sums the normal equations. Nothing is added then.
     pub fn merge(&mut self, summary: &RidgeSummary) -> Result<()> {
         check_size("the summary's number of features", self.features, summary.shape[0])?;
         check_size("the summary's number of targets", self.targets, summary.shape[1])?;
@@ -152,7 +158,7 @@ impl RidgeTrainer {
                 let mut summed = self.summed(&kept)?;
                 summed.merge(summary).map(|()| *self = summed)
             }
-            (_, Sums::Gram(_)) => Err(Error::NotMergeable),
+            (_, Sums::Normal(_)) => Err(Error::NotMergeable),
         }
     }
 
@@ -161,7 +167,7 @@ impl RidgeTrainer {
         match &self.sums {
             Sums::Few([features, _]) => features.len() / self.features,
             Sums::Qr(problem) => problem.samples(),
-            Sums::Gram(gram) => gram.samples(),
+            Sums::Normal(problem) => problem.samples(),
         }
     }
 
@@ -183,8 +189,11 @@ impl RidgeTrainer {
                 let family = self.family()?;
                 return family.solve(family.cross_validated_penalty());
             }
-            (Sums::Gram(gram), Penalty::Fixed(penalty)) => {
-                self.solve_normal_equations(gram.sum()?, penalty)?
+            (Sums::Normal(problem), Penalty::Fixed(penalty)) => {
+                problem.solve().map_err(|error| match error {
+                    echoform_linalg::Error::NotPositiveDefinite => Error::IllConditioned(penalty),
+                    other => other.into(),
+                })?
             }
         };
         Readout::from_coefficients(&coefficients, self.ridge.intercept)
@@ -193,7 +202,7 @@ impl RidgeTrainer {
     /// The readouts of every penalty for the samples so far, from one SVD.
     ///
     /// # Errors
-    /// If there are no samples, the sums overflow, or the solver is Cholesky.
+    /// If there are no samples, the sums overflow, or it sums the normal equations.
     pub fn family(&self) -> Result<RidgeFamily> {
         match &self.sums {
             _ if self.samples() == 0 => Err(Error::NoSamples),
@@ -207,7 +216,7 @@ impl RidgeTrainer {
                 samples: self.samples(),
                 intercept: self.ridge.intercept,
             }),
-            Sums::Gram(_) => Err(Error::NeedsFixedPenalty),
+            Sums::Normal(_) => Err(Error::NeedsFixedPenalty),
         }
     }
 
@@ -227,16 +236,8 @@ impl RidgeTrainer {
     fn reduced(&self, kept: &[Vec<f64>; 2]) -> Result<(Span, Self)> {
         let [features, targets] = self.matrices(kept);
         let (span, coordinates) = Span::of(features)?;
-        let mut reduced = self.ridge.trainer(coordinates.nrows(), self.targets)?;
+        let mut reduced = self.ridge.trainer_to_solve(coordinates.nrows(), self.targets)?;
         reduced.push(&coordinates, &targets)?;
         Ok((span, reduced))
-    }
-
-    fn solve_normal_equations(&self, sum: DMatrix<f64>, penalty: f64) -> Result<DMatrix<f64>> {
-        let offset = usize::from(self.ridge.intercept);
-        let unknowns = offset + self.features;
-        let cross = sum.view_range(..unknowns, unknowns..).into_owned();
-        solve_ridge(sum.resize(unknowns, unknowns, 0.0), cross, penalty, offset)
-            .map_err(|_| Error::IllConditioned(penalty))
     }
 }

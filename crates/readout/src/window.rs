@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use echoform_linalg::simd::{Arch, Line, Simd, Vector, WithSimd};
+use echoform_linalg::simd::{Arch, Line, Simd, Vector, WithSimd, dispatch};
 use echoform_linalg::{Real, share_of};
 use serde::{Deserialize, Serialize};
 
@@ -106,7 +106,7 @@ impl<T: Real> LaneWindows<T> {
     pub fn add(&mut self, sample: usize, states: &[Line<T>]) -> Result<()> {
         check_size("the number of nodes", self.means.len(), states.len())?;
         if let Some(&weight) = self.weights.get(sample) {
-            self.arch.dispatch(Add { windows: self, weight, states });
+            dispatch!(self.arch, Add<T> => (), Add { windows: self, weight, states });
         }
         Ok(())
     }
@@ -128,7 +128,7 @@ struct Add<'a, T: Real> {
     states: &'a [Line<T>],
 }
 
-impl<T: Real> WithSimd for Add<'_, T> {
+impl<T: Real> WithSimd for &mut Add<'_, T> {
     type Output = ();
 
     #[inline(always)]

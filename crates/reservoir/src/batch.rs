@@ -1,14 +1,11 @@
 //! Running many sequences or candidates at once, one in each SIMD lane.
 
-use echoform_linalg::simd::{Line, Simd, Vector, WithSimd, flatten, line_fits_register};
+use echoform_linalg::simd::{Line, Simd, Vector, WithSimd, dispatch, flatten, line_fits_register};
 use echoform_linalg::{Packed, Real};
 
-use crate::dynamics::{Buffers, Rule};
+use crate::dynamics::{Buffers, GROUP, Rule};
 use crate::error::{Error, Result, check_size, require};
 use crate::{Carry, Reservoir};
-
-/// Nodes that are updated together, to hide the latency of each one's chain of instructions.
-const GROUP: usize = 4;
 
 /// [`Real::PER_LINE`] runs that advance together: 16 in `f32`, 8 in `f64`.
 ///
@@ -90,13 +87,13 @@ impl<T: Real> Batch<T> {
     /// If the number of channels is wrong.
     pub fn set_input(&mut self, input: &[Line<T>]) -> Result<()> {
         check_size("the number of input channels", self.first.inputs(), input.len())?;
-        self.first.arch.dispatch(SetInput { batch: self, input });
+        dispatch!(self.first.arch, SetInput<T> => (), SetInput { batch: self, input });
         Ok(())
     }
 
     /// Applies the update rule `count` times.
     pub fn substeps(&mut self, count: usize) {
-        self.first.arch.dispatch(Substeps { batch: self, count });
+        dispatch!(self.first.arch, Substeps<T> => (), Substeps { batch: self, count });
     }
 
     /// The first lane's reservoir.
@@ -131,7 +128,7 @@ impl<T: Real> Batch<T> {
     #[inline(always)]
     fn drive<S: Simd, const K: usize>(&mut self, simd: S, input: &[Line<T>], node: usize) {
         let bias = Vector::<T, S, K>::spread(simd, &flatten(&self.first.bias)[node..]);
-        (self.first.input.rows_times_lanes(simd, node, input) + bias).store(&mut self.buffers.drive, node);
+        (self.first.input.times_lanes(simd, input).rows(node) + bias).store(&mut self.buffers.drive, node);
     }
 }
 
@@ -153,12 +150,12 @@ struct SetInput<'a, T: Real> {
     input: &'a [Line<T>],
 }
 
-impl<T: Real> WithSimd for SetInput<'_, T> {
+impl<T: Real> WithSimd for &mut SetInput<'_, T> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { batch, input } = self;
+        let (batch, input) = (&mut *self.batch, self.input);
         let (lines, mut at) = (batch.buffers.drive.len(), 0);
         while at < lines {
             if let Some(weights) = &batch.own_inputs {
@@ -185,7 +182,7 @@ struct Substeps<'a, T: Real> {
     count: usize,
 }
 
-impl<T: Real> WithSimd for Substeps<'_, T> {
+impl<T: Real> WithSimd for &mut Substeps<'_, T> {
     type Output = ();
 
     #[inline(always)]
@@ -193,34 +190,41 @@ impl<T: Real> WithSimd for Substeps<'_, T> {
         let Batch { first, rule, buffers, .. } = self.batch;
         let weights = &*first.recurrent;
         let mixing = if let Carry::Mixed(matrix) = first.carry() { Some(&**matrix) } else { None };
-        for _ in 0..self.count {
-            if line_fits_register::<S>() && mixing.is_none() {
-                // The next group's product, which waits on loads, overlaps this group's activation, which does not.
-                let mut recurrent = weights.rows_times_lanes::<S, GROUP>(simd, 0, &buffers.current);
-                let groups = buffers.current.len() / GROUP;
-                for group in 1..groups {
-                    let following =
-                        weights.rows_times_lanes::<S, GROUP>(simd, group * GROUP, &buffers.current);
-                    rule.update(simd, recurrent, (group - 1) * GROUP, buffers);
-                    recurrent = following;
-                }
-                rule.update(simd, recurrent, (groups - 1) * GROUP, buffers);
-            } else {
-                times_lanes(simd, weights, &buffers.current, &mut buffers.next);
-                if let Some(matrix) = mixing {
-                    times_lanes(simd, matrix, &buffers.current, &mut buffers.mixed);
-                    std::mem::swap(&mut buffers.current, &mut buffers.mixed);
-                }
-                rule.update_all(simd, buffers);
+        if rule.overlaps::<S>() && mixing.is_none() {
+            let (mut current, mut next) = (&mut buffers.current[..], &mut buffers.next[..]);
+            for _ in 0..self.count {
+                let product = weights.times_lanes(simd, current);
+                rule.update_groups(
+                    simd,
+                    #[inline(always)]
+                    |row| product.rows(row).lines,
+                    &buffers.drive,
+                    current,
+                    next,
+                );
+                (current, next) = (next, current);
             }
+            if self.count % 2 == 1 {
+                buffers.swap();
+            }
+            return;
+        }
+        for _ in 0..self.count {
+            times_lanes(simd, weights, &buffers.current, &mut buffers.next);
+            if let Some(matrix) = mixing {
+                times_lanes(simd, matrix, &buffers.current, &mut buffers.mixed);
+                std::mem::swap(&mut buffers.current, &mut buffers.mixed);
+            }
+            rule.update_all(simd, buffers);
             buffers.swap();
         }
     }
 }
 
 #[inline(always)]
-fn times_lanes<T: Real, S: Simd>(simd: S, matrix: &Packed<T>, states: &[Line<T>], product: &mut [Line<T>]) {
-    for (group, sums) in product.as_chunks_mut().0.iter_mut().enumerate() {
-        *sums = matrix.rows_times_lanes::<S, GROUP>(simd, group * GROUP, states).lines;
+fn times_lanes<T: Real, S: Simd>(simd: S, matrix: &Packed<T>, states: &[Line<T>], sums: &mut [Line<T>]) {
+    let product = matrix.times_lanes(simd, states);
+    for (group, sums) in sums.as_chunks_mut().0.iter_mut().enumerate() {
+        *sums = product.rows::<GROUP>(group * GROUP).lines;
     }
 }

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::carry::Carry;
 use crate::error::{Result, check_count, check_scale, require};
 
+/// Lines that are updated together, to hide the latency of each one's chain of instructions.
+pub(crate) const GROUP: usize = 4;
 /// Lines whose half-finished updates wait in the first-level cache.
 const STRETCH: usize = 16;
 
@@ -115,25 +117,60 @@ impl<T: Real> Rule<T> {
         self
     }
 
-    /// Writes lines `at..at + K` of the next state, given those of `W·r` as `recurrent`.
+    /// Whether [`update_groups`](Self::update_groups) applies: to `tanh` with one leak, given registers enough.
     #[inline(always)]
-    pub fn update<S: Simd, const K: usize>(
+    pub fn overlaps<S: Simd>(&self) -> bool {
+        line_fits_register::<S>()
+            && self.activation == Activation::Tanh
+            && self.squared.is_empty()
+            && self.leaks.is_empty()
+    }
+
+    /// Writes the whole groups of the `next` state, given those of `W·r` by their first line. The product of one
+    /// group, which waits on loads, overlaps the activation of the group before, which does not.
+    #[inline(always)]
+    pub fn update_groups<S: Simd>(
         &self,
         simd: S,
-        recurrent: Vector<T, S, K>,
-        at: usize,
-        buffers: &mut Buffers<T>,
+        product: impl Fn(usize) -> [Line<T>; GROUP],
+        drive: &[Line<T>],
+        current: &[Line<T>],
+        next: &mut [Line<T>],
     ) {
-        let x = self.argument(simd, recurrent, Vector::load(simd, &buffers.drive, at));
-        let half = x.constant(0.5);
-        let activated = match self.activation {
+        let next = next.as_chunks_mut().0;
+        let (drive, current) = (&drive.as_chunks().0[..next.len()], &current.as_chunks().0[..next.len()]);
+        let mut following = [Line::zero(); GROUP];
+        for group in 0..next.len() + 1 {
+            let recurrent = following;
+            if group < next.len() {
+                following = product(group * GROUP);
+            }
+            if let Some(at) = group.checked_sub(1) {
+                next[at] = self.next::<S, GROUP, true>(simd, [recurrent, drive[at], current[at]], 0);
+            }
+        }
+    }
+
+    /// Lines `at..at + K` of the next state, given those of `W·r`, of the drive and of the current state.
+    /// `PLAIN` spares the tests that [`overlaps`](Self::overlaps) has made.
+    #[inline(always)]
+    fn next<S: Simd, const K: usize, const PLAIN: bool>(
+        &self,
+        simd: S,
+        [recurrent, drive, current]: [[Line<T>; K]; 3],
+        at: usize,
+    ) -> [Line<T>; K] {
+        let x = self.argument(simd, Vector::new(simd, recurrent), Vector::new(simd, drive));
+        let activated = match if PLAIN { Activation::Tanh } else { self.activation } {
             Activation::Tanh => x.tanh(),
             Activation::Identity => x,
             Activation::Relu => x.at_least(x.constant(0.0)),
-            Activation::Sigmoid => (x * half).tanh().mul_add(half, half),
+            Activation::Sigmoid => {
+                let half = x.constant(0.5);
+                (x * half).tanh().mul_add(half, half)
+            }
         };
-        let current = Vector::load(simd, &buffers.current, at);
-        self.blend(simd, activated, current, at).store(&mut buffers.next, at);
+        self.blend::<S, K, PLAIN>(simd, activated, Vector::new(simd, current), at).lines
     }
 
     /// Replaces `W·r`, which `buffers.next` holds, by the next state.
@@ -142,12 +179,19 @@ impl<T: Real> Rule<T> {
         if self.activation == Activation::Tanh && !line_fits_register::<S>() {
             return self.update_in_halves(simd, buffers);
         }
-        let lines = buffers.next.len();
-        for at in (0..lines / 4).map(|group| 4 * group) {
-            self.update::<S, 4>(simd, Vector::load(simd, &buffers.next, at), at, buffers);
+        let Buffers { current, next, drive, .. } = buffers;
+        let groups = next.as_chunks_mut().0.iter_mut().zip(drive.as_chunks().0).zip(current.as_chunks().0);
+        for (group, ((next, drive), current)) in groups.enumerate() {
+            *next = self.next::<S, GROUP, false>(simd, [*next, *drive, *current], group * GROUP);
         }
-        for at in lines - lines % 4..lines {
-            self.update::<S, 1>(simd, Vector::load(simd, &buffers.next, at), at, buffers);
+        self.update_rest(simd, buffers);
+    }
+
+    /// The same for the lines after the whole groups.
+    #[inline(always)]
+    pub fn update_rest<S: Simd>(&self, simd: S, Buffers { current, next, drive, .. }: &mut Buffers<T>) {
+        for at in next.len() / GROUP * GROUP..next.len() {
+            [next[at]] = self.next::<S, 1, false>(simd, [[next[at]], [drive[at]], [current[at]]], at);
         }
     }
 
@@ -166,7 +210,9 @@ impl<T: Real> Rule<T> {
             for (at, ((next, &current), &[y, excess])) in lines.enumerate() {
                 let half = [Vector::new(simd, y), Vector::new(simd, excess)];
                 let activated = Vector::new(simd, [*next]).finish_tanh(half);
-                [*next] = self.blend(simd, activated, Vector::new(simd, [current]), first + at).lines;
+                [*next] = self
+                    .blend::<S, 1, false>(simd, activated, Vector::new(simd, [current]), first + at)
+                    .lines;
             }
         }
     }
@@ -183,18 +229,18 @@ impl<T: Real> Rule<T> {
 
     /// Lines `at..at + K` of the next state, given those of `f(…)` and of the current state.
     #[inline(always)]
-    fn blend<S: Simd, const K: usize>(
+    fn blend<S: Simd, const K: usize, const PLAIN: bool>(
         &self,
         simd: S,
         mut activated: Vector<T, S, K>,
         current: Vector<T, S, K>,
         at: usize,
     ) -> Vector<T, S, K> {
-        if !self.squared.is_empty() {
+        if !PLAIN && !self.squared.is_empty() {
             let mask = Vector::load(simd, &self.squared, at);
             activated = activated * mask.mul_add(activated, mask.constant(1.0) - mask);
         }
-        if !self.leaks.is_empty() {
+        if !PLAIN && !self.leaks.is_empty() {
             let leaks = Vector::load(simd, &self.leaks, at);
             return leaks.mul_add(activated, (leaks.constant(1.0) - leaks) * current);
         }

@@ -1,10 +1,10 @@
 //! Running one sequence, with the SIMD lanes spread over the nodes.
 
-use echoform_linalg::simd::{Simd, Vector, WithSimd, flatten, flatten_mut};
+use echoform_linalg::simd::{Simd, Vector, WithSimd, dispatch, flatten, flatten_mut};
 use echoform_linalg::{Real, Signal, all_finite, first_non_finite};
 use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut};
 
-use crate::dynamics::Buffers;
+use crate::dynamics::{Buffers, GROUP};
 use crate::error::{Error, Result, check_size, require};
 use crate::{Carry, Reservoir, State};
 
@@ -129,14 +129,14 @@ impl<T: Real> Reservoir<T> {
         check_size("the state's length", self.nodes(), state.values().len())?;
         self.check_inputs(inputs)?;
         state.backup.copy_from_slice(&state.buffers.current);
-        if self.arch.dispatch(Run { reservoir: self, state, inputs, interval, record }) {
+        if (Run { reservoir: self, state, inputs, interval, record }).stays_finite() {
             return Ok(());
         }
         // A node that overflows stays non-finite, so only a failed run needs a check of every step.
         state.buffers.current.copy_from_slice(&state.backup);
         let overflows = |&step: &usize| {
             let inputs = inputs.columns(step, 1);
-            !self.arch.dispatch(Run { reservoir: self, state, inputs, interval, record: Record::Nothing })
+            !Run { reservoir: self, state, inputs, interval, record: Record::Nothing }.stays_finite()
         };
         let step = (0..inputs.ncols()).find(overflows).expect("the run repeats itself");
         state.buffers.current.copy_from_slice(&state.backup);
@@ -145,7 +145,24 @@ impl<T: Real> Reservoir<T> {
 
     #[inline(always)]
     fn substep<S: Simd>(&self, simd: S, buffers: &mut Buffers<T>) {
-        self.recurrent.times_into(simd, flatten(&buffers.current), &mut buffers.next);
+        let Buffers { current, next, drive, .. } = buffers;
+        let (weights, state) = (&*self.recurrent, flatten(current));
+        if self.rule.overlaps::<S>() && !weights.is_dense() && !matches!(self.carry(), Carry::Mixed(_)) {
+            for at in next.len() / GROUP * GROUP..next.len() {
+                [next[at]] = weights.lines_times(simd, at, state);
+            }
+            self.rule.update_groups(
+                simd,
+                #[inline(always)]
+                |at| weights.lines_times(simd, at, state),
+                drive,
+                current,
+                next,
+            );
+            self.rule.update_rest(simd, buffers);
+            return buffers.swap();
+        }
+        weights.times_into(simd, state, next);
         if let Carry::Mixed(matrix) = self.carry() {
             matrix.times_into(simd, flatten(&buffers.current), &mut buffers.mixed);
             std::mem::swap(&mut buffers.current, &mut buffers.mixed);
@@ -170,19 +187,26 @@ struct Run<'a, 'b, 'c, T: Real> {
     record: Record<'c, T>,
 }
 
-impl<T: Real> WithSimd for Run<'_, '_, '_, T> {
+impl<T: Real> Run<'_, '_, '_, T> {
+    #[inline(always)]
+    fn stays_finite(mut self) -> bool {
+        dispatch!(self.reservoir.arch, Run<T> => bool, self)
+    }
+}
+
+impl<T: Real> WithSimd for &mut Run<'_, '_, '_, T> {
     /// Whether the state is finite.
     type Output = bool;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> bool {
-        let Self { reservoir, state, inputs, interval, mut record } = self;
+        let &mut Run { reservoir, ref mut state, ref inputs, interval, ref mut record } = self;
         let (nodes, steps) = (reservoir.nodes(), inputs.ncols());
         let samples = reservoir.dynamics().substeps / interval;
         let ahead = samples == 1 && inputs.nrows() >= WIDE_INPUT && steps > 1;
         for step in 0..steps {
             let drive = &mut state.buffers.drive;
-            match &mut record {
+            match record {
                 // Wide input is multiplied for many steps at once, and waits where their states will go.
                 Record::States(record) if ahead => {
                     if step.is_multiple_of(STEPS_AHEAD) {
@@ -207,33 +231,18 @@ impl<T: Real> WithSimd for Run<'_, '_, '_, T> {
                     reservoir.substep(simd, &mut state.buffers);
                 }
                 let column = step * samples + sample;
-                match &mut record {
+                match record {
                     Record::Nothing => {}
                     Record::States(record) => {
                         record.column_mut(column).as_mut_slice().copy_from_slice(state.values());
                     }
                     Record::Widened(record) => {
-                        widen(state.values(), record.column_mut(column).as_mut_slice())
+                        T::widen_all(state.values(), record.column_mut(column).as_mut_slice())
                     }
                 }
             }
         }
         all_finite(state.values())
-    }
-}
-
-/// Eight at a time, of which the last overlap those before. A plain loop would leave up to 31 values to scalar code.
-#[inline(always)]
-fn widen<T: Real>(values: &[T], wide: &mut [f64]) {
-    let Some(last) = values.len().checked_sub(8) else {
-        return wide.iter_mut().zip(values).for_each(|(wide, value)| *wide = value.widen());
-    };
-    for at in (0..values.len()).step_by(8).map(|at| at.min(last)) {
-        let (values, mut line) = (&values[at..][..8], [0.0; 8]);
-        for lane in 0..8 {
-            line[lane] = values[lane].widen();
-        }
-        wide[at..][..8].copy_from_slice(&line);
     }
 }
 

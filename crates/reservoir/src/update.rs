@@ -1,7 +1,7 @@
 //! The update rule for callers that form the weighted sums themselves.
 
 use echoform_linalg::Real;
-use echoform_linalg::simd::{Arch, Line, Simd, WithSimd, flatten_mut};
+use echoform_linalg::simd::{Arch, Line, Simd, WithSimd, dispatch, flatten_mut};
 
 use crate::dynamics::{Buffers, Dynamics, Rule};
 use crate::error::{Result, check_count, check_size};
@@ -55,14 +55,14 @@ impl<T: Real> UpdateRule<T> {
         let buffers = &mut state.buffers;
         flatten_mut(&mut buffers.next)[..self.nodes].copy_from_slice(sums);
         buffers.drive.copy_from_slice(&self.bias);
-        self.arch.dispatch(Update(&self.rule, buffers));
+        dispatch!(self.arch, Update<T> => (), Update(&self.rule, buffers));
         Ok(())
     }
 }
 
 struct Update<'a, T: Real>(&'a Rule<T>, &'a mut Buffers<T>);
 
-impl<T: Real> WithSimd for Update<'_, T> {
+impl<T: Real> WithSimd for &mut Update<'_, T> {
     type Output = ();
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! The map from a sample to the vector that the conceptors see.
 
-use echoform_linalg::dense::{Cholesky, add_gram, mapped, product, shifted, try_each};
+use echoform_linalg::dense::{Cholesky, add_gram, mapped, product, shifted};
+use echoform_linalg::try_each;
 use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,7 @@
 //! Evidence from one Cholesky factor per conceptor.
 
-use echoform_linalg::dense::{Cholesky, mapped, shifted, try_each};
+use echoform_linalg::dense::{Cholesky, mapped, shifted};
+use echoform_linalg::try_each;
 use nalgebra::DMatrix;
 
 use super::evidence::{Blocked, Calibration, Evidence};

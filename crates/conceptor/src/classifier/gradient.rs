@@ -1,6 +1,7 @@
 //! The aperture at which a conceptor is most sensitive to it (Jaeger, 2014, §3.8.4).
 
-use echoform_linalg::dense::{symmetric_eigenvalues, try_each};
+use echoform_linalg::dense::symmetric_eigenvalues;
+use echoform_linalg::try_each;
 use nalgebra::DMatrix;
 
 use super::filters::Others;

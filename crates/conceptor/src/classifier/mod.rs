@@ -11,7 +11,7 @@ mod samples;
 mod spec;
 mod validation;
 
-use echoform_linalg::dense::try_each;
+use echoform_linalg::try_each;
 use embedding::Embedding;
 use evidence::Calibration;
 pub use evidence::{Evidence, Rule};

@@ -1,6 +1,7 @@
 //! Sums over samples, which are columns, with one matrix per class.
 
-use echoform_linalg::dense::{mapped, symmetric_product, transposed, try_each};
+use echoform_linalg::dense::{mapped, symmetric_product, transposed};
+use echoform_linalg::try_each;
 use nalgebra::DMatrix;
 
 use crate::{Result, check};

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use echoform_linalg::dense::{PivotedCholesky, symmetric_product, transposed, try_each};
+use echoform_linalg::dense::{PivotedCholesky, symmetric_product, transposed};
+use echoform_linalg::try_each;
 use nalgebra::DMatrix;
 
 use super::dual::Dual;

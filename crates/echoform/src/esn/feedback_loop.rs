@@ -123,10 +123,15 @@ impl FeedbackLoop {
     /// outputs before it.
     #[inline]
     pub fn check_bounded(&self, output: &[f64], reach: &[f64], valid: &[f64]) -> Result<()> {
-        let escaped = |&channel: &usize| {
-            self.targets.of(channel, output[channel]).abs() > self.divergence * reach[channel]
-        };
-        (0..output.len()).take_while(|_| self.feedback).find(escaped).map_or(Ok(()), |channel| {
+        let channels = output.iter().zip(self.targets.offset()).zip(self.targets.scale()).zip(reach);
+        let mut escaped = channels.map(|(((value, offset), scale), reach)| {
+            (value - offset).abs() > self.divergence * reach * scale
+        });
+        // With no early exit, the usual case vectorises.
+        if !self.feedback || !escaped.clone().fold(false, |any, this| any | this) {
+            return Ok(());
+        }
+        escaped.position(|this| this).map_or(Ok(()), |channel| {
             let step = valid.len() / output.len();
             let valid = DMatrix::from_column_slice(output.len(), step, valid);
             Err(Error::Diverged { step, channel, value: output[channel], valid })
@@ -146,5 +151,7 @@ impl FeedbackLoop {
 fn join(inputs: Series, step: usize, held: &mut [f64], output: &[f64], input: &mut [f64]) {
     let held = &mut held[..inputs.nrows()];
     hold(inputs, step, held);
-    input.iter_mut().zip(held.iter().chain(output)).for_each(|(input, value)| *input = *value);
+    let (given, fed) = input.split_at_mut(held.len());
+    given.iter_mut().zip(held).for_each(|(input, value)| *input = *value);
+    fed.iter_mut().zip(output).for_each(|(input, value)| *input = *value);
 }

@@ -1,6 +1,7 @@
 //! Fits that are handed their data chunk by chunk, once.
 
 use echoform_linalg::Signal;
+use echoform_readout::Solver;
 use echoform_reservoir::WiringCache;
 
 use super::feedback_loop::FeedbackLoop;
@@ -22,7 +23,10 @@ impl EsnSpec {
         let cache = WiringCache::new();
         let spec = self.sized_for_series([inputs.channels(), targets.channels()], &cache)?;
         let network = FeedbackLoop::build(&spec, inputs, targets, &cache)?;
-        Trainer::new(&spec, network, self.ridge()?).map(RegressorTrainer)
+        // Only a QR factor can become a shard.
+        let ridge = self.ridge()?;
+        let ridge = if ridge.solver == Solver::Auto { ridge.solver(Solver::Qr) } else { ridge };
+        Trainer::new(&spec, network, ridge).map(RegressorTrainer)
     }
 
     /// Starts a fit in one pass, for a series whose scaling you know.

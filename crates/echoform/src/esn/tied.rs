@@ -39,9 +39,9 @@ impl Tied<RidgeTrainer> {
             Some(sectors) => sectors.all.iter().map(|sector| (sector.is_even(), sector.targets())).collect(),
             None => vec![(true, outputs)],
         };
-        let parts = shapes
-            .into_iter()
-            .map(|(even, targets)| ridge.intercept(ridge.intercept && even).trainer(esn.width(), targets));
+        let parts = shapes.into_iter().map(|(even, targets)| {
+            ridge.intercept(ridge.intercept && even).trainer_to_solve(esn.width(), targets)
+        });
         Ok(Self { sectors, parts: parts.collect::<Result<_, _>>()? })
     }
 

@@ -1,11 +1,13 @@
 //! Training a regressor or a forecaster from chunks, at flat memory.
 
+mod ahead;
 pub(super) mod shard;
 
 use echoform_linalg::{Columns, Signal};
 use echoform_readout::{Penalty, Ridge, RidgeTrainer};
 use echoform_reservoir::{Distribution, random};
 
+use self::ahead::force_ahead;
 use super::feedback_loop::FeedbackLoop;
 use super::gaps::usable_steps;
 use super::regressor::Regressor;
@@ -14,7 +16,7 @@ use super::tied::Tied;
 use super::training_data::checked_pair;
 use super::warm_up::WarmUp;
 use crate::error::{Error, Result, check_finite, check_length};
-use crate::input::{Series, series_of};
+use crate::input::{Series, append, series_of};
 use crate::pipeline::block::Placed;
 use crate::pipeline::scaling::{Scale, Scaling, Survey};
 use crate::pipeline::state::EsnState;
@@ -41,10 +43,8 @@ pub(super) struct Stretch {
 
 impl Stretch {
     pub fn extend(&mut self, [inputs, targets]: [Series; 2]) {
-        if inputs.nrows() > 0 {
-            self.inputs.extend(inputs);
-        }
-        self.targets.extend(targets);
+        append(&mut self.inputs, inputs);
+        append(&mut self.targets, targets);
         self.steps += targets.ncols();
     }
 
@@ -173,8 +173,7 @@ impl Trainer {
             };
             pushed.or_else(|error| check_finite("the feature", features, self.done + first).and(Err(error)))
         };
-        self.network
-            .force(&mut self.state, [inputs, targets], disturb, add)
+        force_ahead(&self.network, &mut self.state, [inputs, targets], disturb, add)
             .map_err(|error| error.delayed(self.done))?;
 
         self.recent.keep_last(BLOCK, self.network.channels());

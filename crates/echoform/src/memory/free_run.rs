@@ -1,7 +1,8 @@
 //! The loop of a memory under a filter. Every free run of a memory is this one.
 
 use echoform_linalg::all_finite;
-use echoform_linalg::dense::{low_rank_factor, product, vectorised};
+use echoform_linalg::dense::{low_rank_factor, product};
+use echoform_linalg::simd::vectorised;
 use echoform_reservoir::{Dynamics, State, UpdateRule};
 use nalgebra::DMatrix;
 

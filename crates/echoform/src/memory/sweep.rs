@@ -4,7 +4,7 @@
 //! `Y = S ∘ (Uᵀ·Z)`, and `W·X = (W·U)·Y`.
 
 use echoform_conceptor::Spectrum;
-use echoform_linalg::dense::vectorised;
+use echoform_linalg::simd::vectorised;
 use nalgebra::DMatrix;
 
 use super::Memory;

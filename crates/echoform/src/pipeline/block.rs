@@ -5,11 +5,11 @@ use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
 
+use echoform_linalg::simd::vectorised;
 use echoform_readout::DelayMap;
-use echoform_reservoir::{Activation, Carry, Reservoir};
+use echoform_reservoir::{Activation, Reservoir};
 
 use super::precision::Precision;
-use super::vectorised::vectorised;
 use crate::error::Result;
 
 /// Why a [`Block`] could not take its step.
@@ -200,18 +200,6 @@ impl Placed {
             Kind::Delays(map) => map.delays().degree == 1,
             Kind::Own { .. } => false,
         }
-    }
-
-    /// A bound on its features' sum of squares in an average step, for inputs whose mean square is at most 1.
-    pub fn sum_of_squares(&self) -> f64 {
-        let bounded = match &self.kind {
-            Kind::Reservoir(reservoir) => {
-                matches!(reservoir.dynamics().activation, Activation::Tanh | Activation::Sigmoid)
-                    && matches!(reservoir.carry(), Carry::Leaky | Carry::Leaks(_))
-            }
-            _ => self.is_linear() && self.source.is_none(),
-        };
-        if bounded { self.features.len() as f64 * self.gain * self.gain } else { f64::INFINITY }
     }
 }
 

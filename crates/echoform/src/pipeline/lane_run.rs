@@ -3,12 +3,12 @@
 use std::hint::black_box;
 
 use echoform_linalg::Real;
+use echoform_linalg::simd::vectorised;
 use echoform_linalg::simd::{Line, flatten, flatten_mut};
 use echoform_reservoir::Batch;
 
 use super::block::{Block, Kind, Placed, finish_all};
 use super::precision::Precision;
-use super::vectorised::vectorised;
 use crate::error::Result;
 
 /// The runs of a *part*: as many as a line of inputs or features holds.

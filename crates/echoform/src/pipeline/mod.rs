@@ -17,4 +17,3 @@ mod single_run;
 pub(crate) mod state;
 mod tally;
 pub(crate) mod tangent;
-mod vectorised;

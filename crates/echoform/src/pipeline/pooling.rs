@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use echoform_linalg::simd::vectorised;
 use echoform_linalg::simd::{Line, flatten, flatten_mut};
 use echoform_readout::Pooling;
 use nalgebra::DMatrix;
@@ -9,7 +10,6 @@ use nalgebra::DMatrix;
 use super::lane_run::LANES;
 use super::lanes::{Lanes, chunk_steps, in_groups};
 use super::network::Esn;
-use super::vectorised::vectorised;
 use crate::error::{Result, check_finite, in_sequence};
 use crate::input::{Series, check_room};
 

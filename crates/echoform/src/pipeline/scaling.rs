@@ -1,14 +1,14 @@
 //! Bringing each channel to a size near 1.
 
 use echoform_linalg::simd::{Arch, Line, Simd, WithSimd};
-use echoform_linalg::{Moments, Real, Signal, first_non_finite};
+use echoform_linalg::{Moments, Real, Signal};
 use echoform_readout::Readout;
 use nalgebra::{DMatrix, DMatrixView};
 use serde::{Deserialize, Serialize};
 
 use super::precision::Precision;
 use crate::error::{Error, Result, check_size, require};
-use crate::input::checked_with_gaps;
+use crate::input::{append, checked_with_gaps};
 use crate::symmetry::action::Action;
 
 /// How a [`Scaling`] is learnt from training data.
@@ -85,7 +85,7 @@ impl Scaling {
     }
 
     /// Learns from one sample per column. A constant channel is divided by its size, or by 1 if that is 0.
-    /// A signal [with gaps](Signal::with_gaps) is learnt from its complete steps.
+    /// A signal [with gaps](Signal::with_gaps) is learnt from the known values of each channel.
     ///
     /// # Errors
     /// If a value is not finite, or there are more than 1,000,000 channels.
@@ -105,7 +105,14 @@ impl Scaling {
 
     /// A scaled copy of a series with as many channels.
     pub(crate) fn scaled<T: Real>(&self, series: DMatrixView<T>) -> DMatrix<T> {
-        series.map_with_location(|channel, _, value| T::of(self.of(channel, value.widen())))
+        let mut values = Vec::with_capacity(series.len());
+        append(&mut values, series);
+        for sample in values.chunks_exact_mut(self.channels().max(1)) {
+            for ((value, offset), scale) in sample.iter_mut().zip(&self.offset).zip(&self.scale) {
+                *value = T::of((value.widen() - offset) / scale);
+            }
+        }
+        DMatrix::from_vec(series.nrows(), series.ncols(), values)
     }
 
     /// The number of channels.
@@ -166,6 +173,7 @@ impl Scaling {
     /// Scales one sample.
     #[inline]
     pub(crate) fn apply(&self, precision: Precision, sample: &mut [f64]) {
+        let sample = &mut sample[..self.offset.len().min(self.scale.len())];
         sample
             .iter_mut()
             .enumerate()
@@ -266,24 +274,20 @@ impl Survey {
         self.epsilon = T::EPSILON;
         for sample in (0..chunk.ncols()).filter(|_| !chunk.is_empty()).map(|step| chunk.column(step)) {
             for ([low, high], &value) in self.ranges.iter_mut().zip(sample.as_slice()) {
-                (*low, *high) = (low.min(value.widen()), high.max(value.widen()));
+                // A gap fails both tests. `min` and `max` would take several instructions each to skip it.
+                *low = if value.widen() < *low { value.widen() } else { *low };
+                *high = if value.widen() > *high { value.widen() } else { *high };
             }
         }
     }
 
-    /// Takes in the steps of a checked chunk at which no value is missing.
+    /// Takes in the known values of a checked chunk.
     pub fn push<T: Real>(&mut self, chunk: DMatrixView<T>) -> Result<()> {
         self.extend_ranges(chunk);
         if chunk.is_empty() {
             return Ok(());
         }
-        if first_non_finite(chunk).is_none() {
-            return Ok(self.moments.push(chunk)?);
-        }
-        let steps = (0..chunk.ncols()).map(|step| chunk.columns(step, 1));
-        Ok(steps
-            .filter(|&step| first_non_finite(step).is_none())
-            .try_for_each(|step| self.moments.push(step))?)
+        Ok(self.moments.push_with_gaps(chunk)?)
     }
 
     pub fn scaling(&self, scale: Scale) -> Result<Scaling> {

@@ -117,6 +117,7 @@ impl SingleRun {
                             .rows_range_mut(block.features.clone()),
                     )?;
                 }
+                (Kind::Delays(_), _) if block.features.is_empty() => {}
                 (kind, BlockState::Values(values)) => {
                     let precision = block.precision;
                     for step in 0..steps {

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use crate::Result;
 
 /// `count` ascending origins spread over `steps`, at most one a step, cut into at most `folds` folds, none empty.
@@ -16,10 +14,10 @@ pub(crate) fn rolling_origins(steps: Range<usize>, count: usize, folds: usize) -
     (0..folds).map(|fold| (fold * count / folds..(fold + 1) * count / folds).map(origin).collect()).collect()
 }
 
-/// Works on the items in parallel. The first error in their order counts, whichever came first in time.
+/// [`echoform_linalg::try_each`] with this crate's error, which a closure that uses `?` could not infer.
 pub(crate) fn try_each<I: Sync, R: Send>(
     items: &[I],
     work: impl Fn(&I) -> Result<R> + Sync + Send,
 ) -> Result<Vec<R>> {
-    items.par_iter().map(work).collect::<Vec<_>>().into_iter().collect()
+    echoform_linalg::try_each(items, work)
 }

@@ -1,5 +1,6 @@
 //! Missing values, and inputs unlike any in training.
 
+use echoform::esn::{Scale, Scaling};
 use echoform::{Error, Esn, Signal};
 use nalgebra::DMatrix;
 
@@ -78,4 +79,16 @@ fn a_spike_in_the_input_does_not_throw_the_output_far() {
     series[400] = 5.0;
     let mut state = model.state();
     assert!(series.iter().all(|&value| model.step(&mut state, &[value]).unwrap()[0].abs() < 7.1));
+}
+
+#[test]
+fn each_channel_is_scaled_by_its_own_known_values() {
+    // No step is complete.
+    let value =
+        |channel: usize, step: usize| if step % 3 == channel { f64::NAN } else { [98.0, 102.0][step % 2] };
+    let series = DMatrix::from_fn(3, 60, value);
+    let scaling = Scaling::learn(Scale::Standard, Signal::with_gaps(&series)).unwrap();
+    for (offset, scale) in scaling.offset().iter().zip(scaling.scale()) {
+        assert!((offset - 100.0).abs() < 1e-12 && (scale - 2.0).abs() < 1e-12, "{scaling:?}");
+    }
 }

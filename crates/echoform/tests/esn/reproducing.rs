@@ -51,6 +51,20 @@ fn single_batched_backtested_and_streamed_forecasts_agree() {
     }
 }
 
+#[test]
+fn a_fit_that_shares_the_threads_gives_the_bits_of_one() {
+    let (inputs, mut targets) = product_task(2300);
+    targets[700] = f64::NAN;
+    for penalty in [1e-3, 1e-14] {
+        let spec = Esn::spec(200).choose(false).noise(1e-3).penalty(penalty);
+        let on = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| spec.fit_regressor(&inputs, echoform::Signal::with_gaps(&targets)).unwrap())
+        };
+        assert_eq!(on(1), on(3));
+    }
+}
+
 /// The output of a tuned forecaster and a tuned classifier.
 fn fingerprint() -> String {
     let (series, (sequences, labels)) = (waves(300), periods(30, 1));

@@ -2,9 +2,9 @@
 
 use nalgebra::DMatrix;
 
-use super::vectorised;
 use crate::all_finite;
 use crate::error::{Result, check_finite, check_size};
+use crate::simd::vectorised;
 
 /// Checks that a matrix is square and finite.
 pub(super) fn check_square(matrix: &DMatrix<f64>) -> Result<()> {

@@ -1,7 +1,6 @@
 //! Dense products and checked factorisations in `f64`, computed by faer on nalgebra's storage.
 //!
-//! A chain of steps on symmetric matrices is faster in a [`TiledSymmetric`]. All run on the calling thread, unless
-//! [`try_each`] spreads them.
+//! A chain of steps on symmetric matrices is faster in a [`TiledSymmetric`]. All run on the calling thread.
 //!
 //! ```
 //! use echoform_linalg::dense::{Cholesky, product, transposed};
@@ -16,7 +15,6 @@
 mod cholesky;
 mod eigen;
 mod entries;
-mod execution;
 mod orthogonal;
 mod pivoted;
 mod product;
@@ -28,7 +26,6 @@ pub use cholesky::{Cholesky, solve_ridge};
 pub(crate) use eigen::svd;
 pub use eigen::{dominant_eigen, symmetric_eigen, symmetric_eigenvalues};
 pub use entries::{complement, largest_entry, mapped, shifted};
-pub use execution::{try_each, vectorised};
 pub use orthogonal::{complement_basis, range_basis};
 pub use pivoted::{PivotedCholesky, has_rank_above, low_rank_factor};
 pub use product::{Operand, add_gram, multiply_into, product, transposed};

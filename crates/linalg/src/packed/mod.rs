@@ -7,6 +7,7 @@ mod storage;
 
 use nalgebra::{DMatrix, DMatrixView};
 
+pub use self::lanes::LaneProduct;
 use self::sparse::Sparse;
 use self::storage::{MAX_VALUES, zero_lines};
 use crate::Real;

@@ -6,7 +6,7 @@ use super::sparse::{Block, index_pair};
 use super::{Layout, Packed};
 use crate::Real;
 use crate::error::{Result, check_size};
-use crate::simd::{Arch, Line, Simd, Vector, WithSimd};
+use crate::simd::{Arch, Line, Simd, Vector, WithSimd, dispatch, unrolled};
 
 /// Blocks of a dense matrix whose sums are interleaved, to hide the latency of each.
 const BLOCKS: usize = 4;
@@ -37,7 +37,7 @@ impl<T: Real> Packed<T> {
         if x.is_empty() || product.is_empty() {
             product.fill(T::zero());
         } else {
-            Arch::new().dispatch(Multiply { matrix: self, x, product });
+            dispatch!(Arch::new(), Multiply<T> => (), Multiply { matrix: self, x, product });
         }
         Ok(())
     }
@@ -57,6 +57,23 @@ impl<T: Real> Packed<T> {
         self.times(simd, x, &mut Shifted { simd, addend, result });
     }
 
+    /// Lines `first..first + K` of `self·x`, for use inside a kernel. Rows past the last are 0.
+    ///
+    /// # Panics
+    /// If `x` is shorter than a row, or the product has fewer lines.
+    #[inline(always)]
+    pub fn lines_times<S: Simd, const K: usize>(&self, simd: S, first: usize, x: &[T]) -> [Line<T>; K] {
+        let (x, mut lines) = (&x[..self.columns], [Line::zero(); K]);
+        match &self.layout {
+            Layout::Dense(values) => lines = dense_blocks(simd, &values[first * x.len()..], 1, x),
+            Layout::Sparse(sparse) => {
+                // SAFETY: `x` was cut to the length of a row.
+                unrolled!(k in K => lines[k] = unsafe { sparse_block(simd, sparse.block(first + k), x) })
+            }
+        }
+        lines
+    }
+
     #[inline(always)]
     fn times<S: Simd>(&self, simd: S, x: &[T], product: &mut (impl Blocks<T> + ?Sized)) {
         let (x, blocks) = (&x[..self.columns], self.rows.div_ceil(T::PER_LINE));
@@ -72,16 +89,20 @@ impl<T: Real> Packed<T> {
         };
         // A last block alone would take as long as a whole group, so it joins the one before.
         let last = if blocks % BLOCKS == 1 { blocks.min(BLOCKS + 1) } else { blocks % BLOCKS };
-        for block in (0..blocks - last).step_by(BLOCKS) {
-            product.set(block, dense_blocks::<T, S, BLOCKS>(simd, values, block, x));
+        // Each block of a group follows one of the group before, so the prefetcher sees a few long streams.
+        let groups = (blocks - last) / BLOCKS;
+        for group in 0..groups {
+            let lines = dense_blocks::<T, S, BLOCKS>(simd, &values[group * x.len()..], groups, x);
+            unrolled!(k in BLOCKS => product.set(group + k * groups, [lines[k]]));
         }
         let block = blocks - last;
+        let values = &values[block * x.len()..];
         match last {
             0 => {}
-            1 => product.set(block, dense_blocks::<T, S, 1>(simd, values, block, x)),
-            2 => product.set(block, dense_blocks::<T, S, 2>(simd, values, block, x)),
-            3 => product.set(block, dense_blocks::<T, S, 3>(simd, values, block, x)),
-            _ => product.set(block, dense_blocks::<T, S, { BLOCKS + 1 }>(simd, values, block, x)),
+            1 => product.set(block, dense_blocks::<T, S, 1>(simd, values, 1, x)),
+            2 => product.set(block, dense_blocks::<T, S, 2>(simd, values, 1, x)),
+            3 => product.set(block, dense_blocks::<T, S, 3>(simd, values, 1, x)),
+            _ => product.set(block, dense_blocks::<T, S, { BLOCKS + 1 }>(simd, values, 1, x)),
         }
     }
 }
@@ -99,32 +120,31 @@ unsafe fn sparse_block<T: Real, S: Simd>(simd: S, block: Block<T>, x: &[T]) -> L
     }
     for (&weights, columns) in block.scattered.iter().zip(block.columns.chunks_exact(T::PER_LINE)) {
         let mut sources = Line::zero();
-        for lane in (0..T::PER_LINE).step_by(2) {
-            let [first, second] = index_pair(&columns[lane..lane + 2]);
+        let lanes = &mut *sources;
+        unrolled!(lane in T::PER_LINE => {
+            let column = index_pair(&columns[lane - lane % 2..][..2])[lane % 2];
             // SAFETY: every stored column lies within a row.
-            let values = unsafe { (*x.get_unchecked(first), *x.get_unchecked(second)) };
-            (sources[lane], sources[lane + 1]) = values;
-        }
+            lanes[lane] = unsafe { *x.as_ptr().add(column) };
+        });
         sum = Vector::new(simd, [weights]).mul_add(Vector::new(simd, [sources]), sum);
     }
     sum.lines[0]
 }
 
+/// The first block and every `stride`-th after it, `K` in all.
 #[inline(always)]
 fn dense_blocks<T: Real, S: Simd, const K: usize>(
     simd: S,
     values: &[Line<T>],
-    block: usize,
+    stride: usize,
     x: &[T],
 ) -> [Line<T>; K] {
-    let values = &values[block * x.len()..][..K * x.len()];
+    let values = &values[..((K - 1) * stride + 1) * x.len()];
     let mut sums = Vector::<T, S, K>::splat(simd, T::zero());
     for (column, &element) in x.iter().enumerate() {
         let mut weights = sums;
-        for k in 0..K {
-            // SAFETY: `values` has `K·x.len()` lines, `k < K` and `column < x.len()`.
-            weights.lines[k] = unsafe { *values.get_unchecked(k * x.len() + column) };
-        }
+        // SAFETY: `values` was cut to end with the last block, `k < K` and `column < x.len()`.
+        unrolled!(k in K => weights.lines[k] = unsafe { *values.as_ptr().add(k * stride * x.len() + column) });
         sums = weights.mul_add(Vector::splat(simd, element), sums);
     }
     sums.lines
@@ -162,17 +182,13 @@ struct Unpadded<'a, T>(&'a mut [T]);
 impl<T: Real> Blocks<T> for Unpadded<'_, T> {
     #[inline(always)]
     fn set<const K: usize>(&mut self, first: usize, lines: [Line<T>; K]) {
-        #[expect(
-            clippy::needless_range_loop,
-            reason = "plain indices unroll, and keep the lines in registers"
-        )]
-        for k in 0..K {
+        unrolled!(k in K => {
             let (rest, line) = (&mut self.0[(first + k) * T::PER_LINE..], lines[k]);
             match rest.get_mut(..T::PER_LINE) {
                 Some(whole) => whole.copy_from_slice(&line),
                 None => rest.copy_from_slice(&{ line }[..rest.len()]),
             }
-        }
+        });
     }
 }
 
@@ -182,12 +198,12 @@ struct Multiply<'a, 'b, 'c, T: Real> {
     product: DMatrixViewMut<'c, T>,
 }
 
-impl<T: Real> WithSimd for Multiply<'_, '_, '_, T> {
+impl<T: Real> WithSimd for &mut Multiply<'_, '_, '_, T> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { matrix, x, mut product } = self;
+        let &mut Multiply { matrix, ref x, ref mut product } = self;
         let (values, tiled) = match &matrix.layout {
             Layout::Dense(values) if x.ncols() >= VECTORS => (&values[..], x.ncols() - x.ncols() % VECTORS),
             _ => (&[][..], 0),
@@ -200,15 +216,11 @@ impl<T: Real> WithSimd for Multiply<'_, '_, '_, T> {
                 let mut sums = Vector::<T, S, VECTORS>::splat(simd, T::zero());
                 for (at, &weights) in weights.iter().enumerate() {
                     let mut elements = sums;
-                    #[expect(
-                        clippy::needless_range_loop,
-                        reason = "plain indices unroll, and keep the lines in registers"
-                    )]
-                    for k in 0..VECTORS {
+                    unrolled!(k in VECTORS => {
                         // SAFETY: each column was cut to the length of `weights`.
                         let element = unsafe { *columns[k].get_unchecked(at) };
                         [elements.lines[k]] = Vector::splat(simd, element).lines;
-                    }
+                    });
                     sums = Vector::new(simd, [weights; VECTORS]).mul_add(elements, sums);
                 }
                 for k in 0..VECTORS {

@@ -3,6 +3,8 @@
 use bytemuck::Pod;
 use pulp::Simd;
 
+use super::unrolled;
+
 /// Unnameable outside the crate, which seals [`Real`](crate::Real).
 pub trait Element: Pod {
     type Lanes: Pod + Send + Sync;
@@ -10,11 +12,16 @@ pub trait Element: Pod {
     /// Adding this to a small value rounds it to an integer and leaves, in the lowest bits of the sum,
     /// the biased exponent of two to that power.
     const ROUNDER: f64;
+    const ZEROS: Self::Lanes;
 
+    fn values(lanes: &Self::Lanes) -> &[Self];
+    fn values_mut(lanes: &mut Self::Lanes) -> &mut [Self];
     fn register<S: Simd>(simd: S, value: Self) -> Self::Register<S>;
     fn apply<S: Simd>(simd: S, op: Op, operands: [Self::Register<S>; 3]) -> Self::Register<S>;
+    /// Lowers each value to `ceiling`. NaN stays NaN.
+    fn at_most(lanes: &mut Self::Lanes, ceiling: Self);
     /// Moves the lowest bits of each value into its exponent field.
-    fn shift_into_exponent(values: &mut [Self]);
+    fn shift_into_exponent(lanes: &mut Self::Lanes);
 }
 
 /// An operation on up to three registers `a`, `b` and `c`.
@@ -39,6 +46,17 @@ macro_rules! impl_element {
             type Register<S: Simd> = S::$register;
             const ROUNDER: f64 =
                 (3u64 << ($float::MANTISSA_DIGITS - 2)) as f64 + ($float::MAX_EXP - 1) as f64;
+            const ZEROS: Self::Lanes = [0.0; $lanes];
+
+            #[inline(always)]
+            fn values(lanes: &Self::Lanes) -> &[Self] {
+                lanes
+            }
+
+            #[inline(always)]
+            fn values_mut(lanes: &mut Self::Lanes) -> &mut [Self] {
+                lanes
+            }
 
             #[inline(always)]
             fn register<S: Simd>(simd: S, value: Self) -> S::$register {
@@ -60,10 +78,15 @@ macro_rules! impl_element {
             }
 
             #[inline(always)]
-            fn shift_into_exponent(values: &mut [Self]) {
-                for bits in bytemuck::cast_slice_mut::<Self, $bits>(values) {
-                    *bits <<= $float::MANTISSA_DIGITS - 1;
-                }
+            fn at_most(lanes: &mut Self::Lanes, ceiling: Self) {
+                // This form compiles to one instruction, where pulp's comparison and selection take two.
+                unrolled!(at in $lanes => lanes[at] = if ceiling < lanes[at] { ceiling } else { lanes[at] });
+            }
+
+            #[inline(always)]
+            fn shift_into_exponent(lanes: &mut Self::Lanes) {
+                let bits: &mut [$bits; $lanes] = bytemuck::cast_mut(lanes);
+                unrolled!(at in $lanes => bits[at] <<= $float::MANTISSA_DIGITS - 1);
             }
         }
     };

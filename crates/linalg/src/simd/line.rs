@@ -7,7 +7,7 @@ use crate::Real;
 /// One aligned cache line of [`Real::PER_LINE`] values. It dereferences to a slice.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub struct Line<T: Real>(T::Lanes);
+pub struct Line<T: Real>(pub(super) T::Lanes);
 
 // SAFETY: `T::Lanes` is an array of floats, for which all zeros is valid.
 unsafe impl<T: Real> Zeroable for Line<T> {}
@@ -18,7 +18,7 @@ impl<T: Real> Line<T> {
     /// A line of zeros.
     #[inline(always)]
     pub fn zero() -> Self {
-        Self::zeroed()
+        Self(T::ZEROS)
     }
 
     /// A line with `value` in every lane.
@@ -59,14 +59,14 @@ impl<T: Real> Deref for Line<T> {
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        flatten(std::slice::from_ref(self))
+        T::values(&self.0)
     }
 }
 
 impl<T: Real> DerefMut for Line<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        flatten_mut(std::slice::from_mut(self))
+        T::values_mut(&mut self.0)
     }
 }
 

@@ -9,19 +9,44 @@
 
 mod element;
 mod line;
+mod macros;
 mod tanh;
 mod vector;
 
 pub(crate) use element::Element;
 pub use line::{Line, flatten, flatten_mut};
+#[doc(hidden)]
+pub use macros::of_type;
 pub use pulp::{Arch, Simd, WithSimd};
 pub use tanh::tanh_in_place;
 pub use vector::Vector;
+
+#[doc(inline)]
+pub use crate::{simd_dispatch as dispatch, simd_unrolled as unrolled};
 
 /// Whether a line fits one register, as with AVX-512. A kernel then has room for twice as many sums, and needs them.
 #[inline(always)]
 pub fn line_fits_register<S: Simd>() -> bool {
     size_of::<S::f64s>() == size_of::<Line<f64>>()
+}
+
+/// Runs plain loops on the best instruction set. `work` must be marked `#[inline(always)]`.
+///
+/// The bound makes it `FnOnce` alone: any other closure is called through a shim, which lacks the instruction set.
+#[inline(always)]
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    // pulp takes a closure too, but through a call that is not always inlined.
+    struct Work<F>(F);
+
+    impl<R, F: FnOnce() -> R> WithSimd for Work<F> {
+        type Output = R;
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, _: S) -> R {
+            (self.0)()
+        }
+    }
+    Arch::new().dispatch(Work(work))
 }
 
 /// Every instruction set that this CPU can run, with its name, so that they can be compared. The fallback is first.

@@ -3,7 +3,7 @@ use std::f64::consts::LN_2;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::element::Op;
-use super::{Line, Vector, flatten, flatten_mut};
+use super::{Line, Vector, dispatch, flatten, flatten_mut};
 use crate::Real;
 
 /// `tanh` rounds to 1 from here on, in both precisions.
@@ -61,12 +61,12 @@ impl<T: Real, S: Simd, const K: usize> Vector<T, S, K> {
 /// assert!((values[2] - 0.5_f64.tanh()).abs() < 1e-15);
 /// ```
 pub fn tanh_in_place<T: Real>(values: &mut [T]) {
-    Arch::new().dispatch(Tanh(values));
+    dispatch!(Arch::new(), Tanh<T> => (), Tanh(values));
 }
 
 struct Tanh<'a, T>(&'a mut [T]);
 
-impl<T: Real> WithSimd for Tanh<'_, T> {
+impl<T: Real> WithSimd for &mut Tanh<'_, T> {
     type Output = ();
 
     #[inline(always)]
@@ -98,7 +98,7 @@ mod tests {
             let mut negative: Vec<T> = sizes.iter().map(|&x| -x).collect();
             let mut special = [f64::INFINITY, f64::NEG_INFINITY, f64::NAN].map(T::of);
             for values in [&mut positive[..], &mut negative, &mut special] {
-                arch.dispatch(Tanh(values));
+                dispatch!(arch, Tanh<T> => (), Tanh(values));
             }
             for ((x, plus), minus) in sizes.iter().zip(positive).zip(negative) {
                 let truth = x.widen().tanh();

@@ -1,8 +1,7 @@
-use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
 
 use super::element::Op;
-use super::{Line, flatten_mut};
+use super::{Line, unrolled};
 use crate::Real;
 
 /// `K` lines held in registers. Arithmetic is lane by lane.
@@ -16,6 +15,12 @@ pub struct Vector<T: Real, S: Simd, const K: usize> {
 }
 
 impl<T: Real, S: Simd, const K: usize> Vector<T, S, K> {
+    /// How many registers hold a line. Their size and alignment divide its own, and any bits are valid for both.
+    const REGISTERS: usize = {
+        assert!(size_of::<Line<T>>().is_multiple_of(size_of::<T::Register<S>>()));
+        size_of::<Line<T>>() / size_of::<T::Register<S>>()
+    };
+
     /// Wraps `K` lines.
     #[inline(always)]
     pub fn new(simd: S, lines: [Line<T>; K]) -> Self {
@@ -43,9 +48,11 @@ impl<T: Real, S: Simd, const K: usize> Vector<T, S, K> {
     /// `value` in every lane.
     #[inline(always)]
     pub fn splat(simd: S, value: T) -> Self {
-        let mut line = [Line::zero()];
-        cast_slice_mut::<_, T::Register<S>>(&mut line).fill(T::register(simd, value));
-        Self::new(simd, [line[0]; K])
+        let (mut line, register) = (Line::zero(), T::register(simd, value));
+        let registers = &raw mut line as *mut T::Register<S>;
+        // SAFETY: see `REGISTERS`.
+        unrolled!(at in Self::REGISTERS => unsafe { *registers.add(at) = register });
+        Self::new(simd, [line; K])
     }
 
     /// Line `k` has `values[k]` in every lane.
@@ -54,10 +61,8 @@ impl<T: Real, S: Simd, const K: usize> Vector<T, S, K> {
     /// If there are fewer than `K` values.
     #[inline(always)]
     pub fn spread(simd: S, values: &[T]) -> Self {
-        let (values, mut lines) = (&values[..K], [Line::zero(); K]);
-        for k in 0..K {
-            [lines[k]] = Vector::splat(simd, values[k]).lines;
-        }
+        let mut lines = [Line::zero(); K];
+        unrolled!(k in K => [lines[k]] = Vector::splat(simd, values[k]).lines);
         Self::new(simd, lines)
     }
 
@@ -82,26 +87,26 @@ impl<T: Real, S: Simd, const K: usize> Vector<T, S, K> {
     /// Lowers each lane to `ceiling`. NaN stays NaN.
     #[inline(always)]
     pub(super) fn at_most(mut self, ceiling: T) -> Self {
-        // This form compiles to one instruction, where pulp's comparison and selection take two.
-        for value in flatten_mut(&mut self.lines) {
-            *value = if ceiling < *value { ceiling } else { *value };
-        }
+        unrolled!(k in K => T::at_most(&mut self.lines[k].0, ceiling));
         self
     }
 
     #[inline(always)]
     pub(super) fn shift_into_exponent(mut self) -> Self {
-        T::shift_into_exponent(flatten_mut(&mut self.lines));
+        unrolled!(k in K => T::shift_into_exponent(&mut self.lines[k].0));
         self
     }
 
     #[inline(always)]
     pub(super) fn apply(mut self, op: Op, second: Self, third: Self) -> Self {
-        let first = cast_slice_mut::<_, T::Register<S>>(&mut self.lines);
-        let (second, third) = (cast_slice(&second.lines), cast_slice(&third.lines));
-        for i in 0..first.len() {
-            first[i] = T::apply(self.simd, op, [first[i], second[i], third[i]]);
-        }
+        // Checked casts would take most of the time of a debug build.
+        let first = &raw mut self.lines as *mut T::Register<S>;
+        let second = &raw const second.lines as *const T::Register<S>;
+        let third = &raw const third.lines as *const T::Register<S>;
+        unrolled!(at in K * Self::REGISTERS => {
+            // SAFETY: see `REGISTERS`.
+            unsafe { *first.add(at) = T::apply(self.simd, op, [*first.add(at), *second.add(at), *third.add(at)]) };
+        });
         self
     }
 }

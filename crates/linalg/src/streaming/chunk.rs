@@ -24,3 +24,12 @@ pub(super) fn check_chunk<T: Real>(width: usize, seen: usize, parts: &[DMatrixVi
     }
     Ok(count)
 }
+
+/// Writes column `sample` of one part after another.
+#[inline(always)]
+pub(super) fn stack<T: Real>(parts: &[DMatrixView<T>], sample: usize, mut stacked: &mut [f64]) {
+    for part in parts.iter().filter(|part| !part.is_empty()) {
+        let slots = stacked.split_off_mut(..part.nrows()).expect("the width was checked");
+        T::widen_all(part.column(sample).as_slice(), slots);
+    }
+}

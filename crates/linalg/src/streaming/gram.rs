@@ -1,11 +1,11 @@
 use nalgebra::{DMatrix, DMatrixView};
 use rayon::prelude::*;
 
-use super::chunk::{BLOCK, MAX_WIDTH, check_chunk};
-use super::strip::{PANEL, Strip};
-use crate::Real;
+use super::chunk::{BLOCK, MAX_WIDTH, check_chunk, stack};
+use super::strip::{PANEL, Strip, WIDTH};
 use crate::error::{Error, Result, check_limit};
 use crate::simd::{Line, flatten_mut};
+use crate::{Real, all_finite};
 
 /// The sum `Σ x·xᵀ` over a stream of samples.
 ///
@@ -49,26 +49,31 @@ impl Gram {
     pub fn push<T: Real>(&mut self, parts: &[DMatrixView<T>]) -> Result<()> {
         let mut stacked = Line::zeros(self.width);
         for sample in 0..check_chunk(self.width, self.samples, parts)? {
-            let mut at = 0;
-            for part in parts.iter().filter(|part| !part.is_empty()) {
-                let slots = flatten_mut(&mut stacked)[at..].iter_mut();
-                slots.zip(part.column(sample).as_slice()).for_each(|(slot, value)| *slot = value.widen());
-                at += part.nrows();
-            }
-            for (panel, &line) in self.panels.chunks_exact_mut(PANEL).zip(&stacked) {
-                panel[self.samples % BLOCK] = line;
-            }
-            self.samples += 1;
-            if self.samples.is_multiple_of(BLOCK) {
-                // The longest strips go first, so that the threads finish together.
-                self.strips
-                    .par_iter_mut()
-                    .rev()
-                    .with_max_len(1)
-                    .for_each(|strip| strip.add(&self.panels, BLOCK));
-            }
+            stack(parts, sample, flatten_mut(&mut stacked));
+            self.slots().zip(&stacked).for_each(|(slot, &line)| *slot = line);
+            self.keep_sample();
         }
         Ok(())
+    }
+
+    /// Where the lines of the next sample go.
+    #[inline(always)]
+    pub(super) fn slots(&mut self) -> impl Iterator<Item = &mut Line<f64>> {
+        let at = self.samples % BLOCK;
+        self.panels.as_chunks_mut::<PANEL>().0.iter_mut().map(move |panel| &mut panel[at])
+    }
+
+    /// Counts the sample in the [slots](Self::slots).
+    #[inline(always)]
+    pub(super) fn keep_sample(&mut self) {
+        self.samples += 1;
+        if self.samples.is_multiple_of(BLOCK) {
+            self.add_block();
+        }
+    }
+
+    fn add_block(&mut self) {
+        self.strips.par_iter_mut().with_max_len(1).for_each(|strip| strip.add(&self.panels, BLOCK));
     }
 
     /// The number of samples so far.
@@ -81,11 +86,21 @@ impl Gram {
     /// # Errors
     /// If it has overflowed.
     pub fn sum(&self) -> Result<DMatrix<f64>> {
+        let mut sum = self.lower()?;
+        sum.fill_upper_triangle_with_lower_triangle();
+        Ok(sum)
+    }
+
+    /// The lower triangle of the sum.
+    pub(super) fn lower(&self) -> Result<DMatrix<f64>> {
         let mut sum = DMatrix::zeros(self.width, self.width);
-        for mut strip in self.strips.iter().cloned() {
+        let columns = sum.as_mut_slice().par_chunks_mut((WIDTH * f64::PER_LINE * self.width).max(1));
+        columns.zip(&self.strips).with_max_len(1).for_each(|(columns, strip)| {
+            let mut strip = strip.clone();
             strip.add(&self.panels, self.samples % BLOCK);
-            strip.write(&mut sum);
-        }
-        crate::first_non_finite(sum.as_view()).map_or(Ok(sum), |_| Err(Error::Overflow("the Gram matrix")))
+            strip.write(columns, self.width);
+        });
+        // No entry exceeds the largest on the diagonal.
+        if all_finite(sum.diagonal().as_slice()) { Ok(sum) } else { Err(Error::Overflow("the Gram matrix")) }
     }
 }

@@ -3,167 +3,228 @@
 //! A general QR would spend most of its work on the zeros of `R`, and faer's also discards columns
 //! that are dependent to within 16·rows·ε, which is where a small ridge penalty does its work.
 
-use std::ops::Range;
-
-use faer::linalg::matmul::matmul;
-use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
-use faer::prelude::Reborrow;
-use faer::{Accum, Mat, MatMut, MatRef, Par};
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
-use crate::Real;
-use crate::simd::{Arch, Line, Simd, Vector, WithSimd, flatten_mut};
+use crate::simd::{Arch, Line, Simd, Vector, WithSimd, line_fits_register, unrolled};
+use crate::tile::{SIDE, Tile, add_products, cross_products};
 
-/// Reflectors are applied to the remaining columns in panels of these widths, the narrow within the wide.
-const PANELS: [usize; 2] = [32, 8];
-/// The columns that one thread reflects at a time. They stay in the second-level cache for both products.
-const SLAB: usize = 128;
-/// Up to this many values, a block stays in the first-level cache and panels gain nothing.
-const UNBLOCKED_UP_TO: usize = 6000;
+/// The panels that one thread reflects at a time. They stay in the second-level cache.
+const STRIP: usize = 4;
+/// With fewer panels, waking a thread costs more than it saves.
+const THREADED_FROM: usize = 24;
 /// A column with a smaller squared norm counts as zero, because underflow would spoil its reflector.
 const NEGLIGIBLE: f64 = 1e-280;
 
-/// Rows waiting to be folded in, stored by column. Unused rows are zero.
+/// An upper triangular factor, and the rows that wait to be folded into it.
 #[derive(Debug, Clone)]
-pub(super) struct Rows {
-    lines: Vec<Line<f64>>,
-    /// Lines per column.
-    height: usize,
+pub(super) struct Triangle {
+    width: usize,
+    panels: Vec<Panel>,
 }
 
-impl Rows {
-    pub fn zeros(rows: usize, columns: usize) -> Self {
-        // An odd stride keeps the values of a row out of each other's cache sets.
-        let height = rows.div_ceil(f64::PER_LINE) | 1;
-        Self { lines: vec![Line::zero(); height * columns], height }
-    }
+/// Eight columns.
+#[derive(Debug, Clone)]
+struct Panel {
+    /// Of the factor, from the top to the diagonal.
+    tiles: Vec<Tile>,
+    rows: Vec<Line<f64>>,
+    reflectors: Reflectors,
+}
 
-    pub fn capacity(&self) -> usize {
-        self.height * f64::PER_LINE
-    }
+/// Reflector `j` of a panel is `I − weights[j]·[eⱼ; vⱼ][eⱼ; vⱼ]ᵀ`, where `vⱼ` is `scales[j]` times column `j` of its rows.
+#[derive(Debug, Clone, Default)]
+struct Reflectors {
+    scales: [f64; SIDE],
+    weights: [f64; SIDE],
+    /// `vⱼᵀvᵢ` for `i < j`.
+    overlaps: [[f64; SIDE]; SIDE],
+}
 
-    /// A copy with room for `rows` rows, which must cover those in use.
-    pub fn resized(&self, rows: usize) -> Self {
-        let mut resized = Self::zeros(rows, self.lines.len() / self.height);
-        let kept = self.height.min(resized.height);
-        for (to, from) in resized.lines.chunks_mut(resized.height).zip(self.lines.chunks(self.height)) {
-            to[..kept].copy_from_slice(&from[..kept]);
-        }
-        resized
-    }
-
-    /// Entry `(row, column)` is at `column·capacity() + row`.
-    pub fn values(&mut self) -> &mut [f64] {
-        flatten_mut(&mut self.lines)
-    }
-
-    /// Updates `factor` so that its Gram matrix gains that of these rows, and zeroes the rows.
-    /// Columns before `first` must be zero.
-    pub fn fold_into(&mut self, factor: &mut DMatrix<f64>, first: usize) {
-        let columns = factor.ncols();
-        let panels = if self.capacity() * columns <= UNBLOCKED_UP_TO { &[][..] } else { &PANELS };
-        self.reduce(factor, first..columns, panels, &mut vec![0.0; columns]);
-        self.lines.fill(Line::zero());
-    }
-
-    /// Eliminates `columns`, leaving reflector `j` = `I − [eⱼ; vⱼ][eⱼ; vⱼ]ᵀ / halves[j]` with `vⱼ` in column `j`.
-    fn reduce(
-        &mut self,
-        factor: &mut DMatrix<f64>,
-        columns: Range<usize>,
-        panels: &[usize],
-        halves: &mut [f64],
-    ) {
-        let Some((&width, narrower)) = panels.split_first() else {
-            return Arch::new().dispatch(Unblocked { rows: self, factor, columns, halves });
+impl Triangle {
+    pub fn zeros(width: usize) -> Self {
+        let panel = |index: usize| Panel {
+            tiles: vec![[Line::zero(); SIDE]; index + 1],
+            rows: Vec::new(),
+            reflectors: Reflectors::default(),
         };
-        for start in columns.clone().step_by(width) {
-            let end = columns.end.min(start + width);
-            self.reduce(factor, start..end, narrower, halves);
-            if end < columns.end {
-                self.reflect(factor, start..end, columns.end - end, halves);
-            }
+        Self { width, panels: (0..width.div_ceil(SIDE)).map(panel).collect() }
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.panels.first().map_or(0, |panel| panel.rows.len())
+    }
+
+    pub fn reserve(&mut self, rows: usize) {
+        self.panels.iter_mut().for_each(|panel| panel.rows.reserve(rows));
+    }
+
+    /// Adds a row to those that wait.
+    #[inline(always)]
+    pub fn push(&mut self, row: &[Line<f64>]) {
+        self.panels.iter_mut().zip(row).for_each(|(panel, &line)| panel.rows.push(line));
+    }
+
+    /// Adds the waiting rows' Gram matrix to the factor's. They must be zero before the column `first`.
+    pub fn fold(&mut self, first: usize) {
+        let padded = self.waiting().next_multiple_of(SIDE);
+        let panels = &mut self.panels[first / SIDE..];
+        panels.iter_mut().for_each(|panel| panel.rows.resize(padded, Line::zero()));
+        if padded > 0 && panels.len() >= THREADED_FROM {
+            rayon::scope(|_| eliminate_in_strips(panels));
+        } else if padded > 0 {
+            Arch::new().dispatch(Reflect { done: &[], strip: panels, eliminate: true });
         }
+        self.panels.iter_mut().for_each(|panel| panel.rows.clear());
     }
 
-    /// Applies a panel's reflectors to the `count` columns after it, as one block (the UT transform).
-    fn reflect(&mut self, factor: &mut DMatrix<f64>, panel: Range<usize>, count: usize, halves: &[f64]) {
-        let (width, capacity) = (panel.len(), self.capacity());
-        let values = &mut self.values()[panel.start * capacity..(panel.end + count) * capacity];
-        let (reflectors, rest) = values.split_at_mut(width * capacity);
-        let reflectors = MatRef::from_column_major_slice(reflectors, capacity, width);
-        // A copy of Vᵀ gives the product contiguous columns, which its kernel needs.
-        let transposed = reflectors.transpose().to_owned();
-        let mut coupling = Mat::zeros(width, width);
-        matmul(&mut coupling, Accum::Replace, &transposed, reflectors, 1.0, Par::Seq);
-        (0..width).for_each(|j| coupling[(j, j)] = halves[panel.start + j]);
+    /// The factor, without the waiting rows.
+    pub fn to_matrix(&self) -> DMatrix<f64> {
+        let mut matrix = DMatrix::zeros(self.width, self.width);
+        for (column, entries) in matrix.as_mut_slice().chunks_exact_mut(self.width.max(1)).enumerate() {
+            let rows = self.panels[column / SIDE].tiles.as_flattened();
+            entries[..=column].iter_mut().zip(rows).for_each(|(entry, row)| *entry = row[column % SIDE]);
+        }
+        matrix
+    }
+}
 
-        let size = factor.nrows();
-        let tops = factor.as_mut_slice()[panel.end * size..][..count * size].par_chunks_mut(SLAB * size);
-        rest.par_chunks_mut(SLAB * capacity).zip(tops).for_each(|(rest, top)| {
-            let count = rest.len() / capacity;
-            let rest = MatMut::from_column_major_slice_mut(rest, capacity, count);
-            let mut top =
-                MatMut::from_column_major_slice_mut(top, size, count).subrows_mut(panel.start, width);
-            let mut weights = top.to_owned();
-            matmul(&mut weights, Accum::Add, &transposed, rest.rb(), 1.0, Par::Seq);
-            solve_lower_triangular_in_place(coupling.as_ref(), weights.as_mut(), Par::Seq);
-            top -= &weights;
-            matmul(rest, Accum::Add, reflectors, &weights, -1.0, Par::Seq);
+/// The next strip is eliminated while other threads still reflect the later ones.
+fn eliminate_in_strips(mut panels: &mut [Panel]) {
+    let mut done: &[Panel] = &[];
+    while !panels.is_empty() {
+        panels.par_chunks_mut(STRIP).enumerate().with_max_len(1).for_each(|(index, strip)| {
+            Arch::new().dispatch(Reflect { done, strip, eliminate: index == 0 });
         });
+        (done, panels) = {
+            let (strip, later) = panels.split_at_mut(STRIP.min(panels.len()));
+            (&*strip, later)
+        };
     }
 }
 
-struct Unblocked<'a> {
-    rows: &'a mut Rows,
-    factor: &'a mut DMatrix<f64>,
-    columns: Range<usize>,
-    halves: &'a mut [f64],
+/// Applies the reflectors of the panels that are `done` to a `strip`, and if wanted finds its own.
+struct Reflect<'a> {
+    done: &'a [Panel],
+    strip: &'a mut [Panel],
+    eliminate: bool,
 }
 
-impl WithSimd for Unblocked<'_> {
+impl WithSimd for Reflect<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { rows: Rows { lines, height }, factor, columns, halves } = self;
-        for j in columns.clone() {
-            let (reflector, rest) = lines[j * *height..columns.end * *height].split_at_mut(*height);
-            let (head, tail) = (factor[(j, j)], dot(simd, reflector, reflector));
-            if tail < NEGLIGIBLE {
-                // With v = 0 the reflector only flips the sign of row j.
-                reflector.fill(Line::zero());
-                (factor[(j, j)], halves[j]) = (-head, 0.5);
-            } else {
-                let norm = (head * head + tail).sqrt().copysign(head);
-                let scale = Vector::splat(simd, 1.0 / (head + norm));
-                for line in reflector.iter_mut() {
-                    [*line] = (Vector::new(simd, [*line]) * scale).lines;
-                }
-                (factor[(j, j)], halves[j]) = (-norm, norm / (head + norm));
-            }
-            let inverse = 1.0 / halves[j];
-            for (offset, column) in rest.chunks_exact_mut(*height).enumerate() {
-                let top = &mut factor[(j, j + 1 + offset)];
-                let weight = (*top + dot(simd, reflector, column)) * inverse;
-                *top -= weight;
-                let weight = Vector::splat(simd, -weight);
-                for (line, &along) in column.iter_mut().zip(&*reflector) {
-                    [*line] = weight.mul_add(Vector::new(simd, [along]), Vector::new(simd, [*line])).lines;
-                }
-            }
+        let Self { done, mut strip, eliminate } = self;
+        for panel in done {
+            panel.reflect_all(simd, strip);
+        }
+        while eliminate && let Some(panel) = strip.split_off_first_mut() {
+            panel.eliminate(simd);
+            panel.reflect_all(simd, strip);
         }
     }
 }
 
-/// The dot product of two columns of the same odd number of lines.
-#[inline(always)]
-fn dot<S: Simd>(simd: S, left: &[Line<f64>], right: &[Line<f64>]) -> f64 {
-    let first = Vector::new(simd, [left[0]]) * Vector::new(simd, [right[0]]);
-    let mut sums = Vector::new(simd, [first.lines[0], Line::zero()]);
-    for (&left, &right) in left[1..].as_chunks::<2>().0.iter().zip(right[1..].as_chunks().0) {
-        sums = Vector::new(simd, left).mul_add(Vector::new(simd, right), sums);
+impl Panel {
+    /// Finds the reflectors that zero its rows, one column after another.
+    #[inline(always)]
+    fn eliminate<S: Simd>(&mut self, simd: S) {
+        let Self { tiles, rows, reflectors: Reflectors { scales, weights, overlaps } } = self;
+        let (diagonal, rows) =
+            (tiles.last_mut().expect("a panel reaches the diagonal"), rows.as_chunks_mut::<4>().0);
+        for j in 0..SIDE {
+            let mut sums = [Vector::<f64, S, 4>::splat(simd, 0.0); 2];
+            for lines in &*rows {
+                sums = [sums[1], column(simd, lines, j).mul_add(Vector::new(simd, *lines), sums[0])];
+            }
+            let [a, b, c, d] = (sums[0] + sums[1]).lines;
+            let [a, b] = (Vector::new(simd, [a, b]) + Vector::new(simd, [c, d])).lines;
+            let [dots] = (Vector::new(simd, [a]) + Vector::new(simd, [b])).lines;
+
+            let (head, tail) = (diagonal[j][j], dots[j]);
+            // With v = 0 the reflector only flips the sign of row j.
+            let (norm, scale, weight) = if tail < NEGLIGIBLE {
+                (head, 0.0, 2.0)
+            } else {
+                let norm = (head * head + tail).sqrt().copysign(head);
+                (norm, 1.0 / (head + norm), (head + norm) / norm)
+            };
+            (diagonal[j][j], scales[j], weights[j]) = (-norm, scale, weight);
+            (0..j).for_each(|i| overlaps[j][i] = scales[i] * dots[i] * scale);
+            let mut changes = Line::zero();
+            for later in j + 1..SIDE {
+                let change = weight * (diagonal[j][later] + scale * dots[later]);
+                diagonal[j][later] -= change;
+                changes[later] = -scale * change;
+            }
+            for lines in rows.iter_mut().take_while(|_| j + 1 < SIDE) {
+                let changes = Vector::new(simd, [changes; 4]);
+                *lines = column(simd, lines, j).mul_add(changes, Vector::new(simd, *lines)).lines;
+            }
+        }
     }
-    (Vector::new(simd, [sums.lines[0]]) + Vector::new(simd, [sums.lines[1]])).sum()
+
+    #[inline(always)]
+    fn reflect_all<S: Simd>(&self, simd: S, mut later: &mut [Self]) {
+        while line_fits_register::<S>()
+            && let Some([one, other]) = later.split_off_mut(..2)
+        {
+            self.reflect(simd, [one, other]);
+        }
+        for panel in later {
+            self.reflect(simd, [panel]);
+        }
+    }
+
+    /// Applies its reflectors to later panels as one block (the UT transform).
+    #[inline(always)]
+    fn reflect<S: Simd, const TILES: usize>(&self, simd: S, later: [&mut Self; TILES]) {
+        let (Reflectors { scales, weights, overlaps }, own) = (&self.reflectors, self.tiles.len() - 1);
+        let mut changes =
+            cross_products::<S, TILES>(simd, &self.rows, std::array::from_fn(|at| &later[at].rows[..]));
+        for j in 0..SIDE {
+            let mut top = changes[j];
+            unrolled!(at in TILES => top.lines[at] = later[at].tiles[own][j]);
+            let mut sum = changes[j].mul_add(top.constant(scales[j]), top);
+            for i in 0..j {
+                sum = changes[i].mul_add(top.constant(-overlaps[j][i]), sum);
+            }
+            changes[j] = sum * top.constant(weights[j]);
+            unrolled!(at in TILES => later[at].tiles[own][j] = (top - changes[j]).lines[at]);
+        }
+        unrolled!(j in SIDE => changes[j] = changes[j] * changes[j].constant(-scales[j]));
+        add_products(simd, &self.rows, changes, later.map(|panel| &mut panel.rows[..]));
+    }
+}
+
+/// Value `j` of each row, in all of that row's lanes.
+#[inline(always)]
+fn column<S: Simd>(simd: S, rows: &[Line<f64>; 4], j: usize) -> Vector<f64, S, 4> {
+    Vector::spread(simd, &[rows[0][j], rows[1][j], rows[2][j], rows[3][j]])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::instruction_sets;
+
+    #[test]
+    fn every_instruction_set_keeps_the_gram_matrix() {
+        let rows =
+            DMatrix::from_fn(29, 40, |column, row| (((row + 1) * (row + column * column)) as f64).sin());
+        let factors = Vec::from_iter(instruction_sets().into_iter().map(|(name, arch)| {
+            let mut triangle = Triangle::zeros(29);
+            rows.column_iter().for_each(|row| triangle.push(&Line::pack(row.as_slice())));
+            arch.dispatch(Reflect { done: &[], strip: &mut triangle.panels, eliminate: true });
+            let factor = triangle.to_matrix();
+            assert!((factor.tr_mul(&factor) - &rows * rows.transpose()).amax() < 1e-13, "{name}");
+            factor
+        }));
+        assert!(factors[1..].windows(2).all(|pair| pair[0] == pair[1]));
+    }
 }

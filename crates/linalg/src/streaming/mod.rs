@@ -6,11 +6,14 @@ mod chunk;
 mod gram;
 mod householder;
 mod moments;
+mod normal;
 mod qr;
 mod ridge_path;
 mod strip;
+mod threaded_cholesky;
 
 pub use gram::Gram;
 pub use moments::Moments;
+pub use normal::NormalEquations;
 pub use qr::StreamingQr;
 pub use ridge_path::RidgePath;

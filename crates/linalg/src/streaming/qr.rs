@@ -1,16 +1,17 @@
+use std::ops::Range;
+
 use faer::Par;
 use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
 use nalgebra::{DMatrix, DMatrixView};
 
 use super::RidgePath;
-use super::chunk::{BLOCK, MAX_WIDTH, check_chunk};
-use super::householder::Rows;
+use super::chunk::{BLOCK, MAX_WIDTH, check_chunk, stack};
+use super::householder::Triangle;
 use crate::dense::{view, view_mut};
 use crate::error::{Error, Result, check_limit, check_penalty, check_size};
+use crate::simd::{Line, flatten_mut};
 use crate::{Real, first_non_finite};
 
-/// A whole number of lines, and an odd one, so that a full block has no padding.
-const BLOCK_ROWS: usize = BLOCK + 8;
 /// A penalty whose root is below this share of the data's norm cannot mask rounding noise.
 const SMALLEST_ROOT: f64 = 256.0 * f64::EPSILON;
 
@@ -32,11 +33,8 @@ pub struct StreamingQr {
     /// 1 with an intercept, else 0: the number of columns before the features.
     offset: usize,
     features: usize,
-    /// The samples that were pushed, and those that came in other problems' factors.
     samples: usize,
-    merged: usize,
-    factor: DMatrix<f64>,
-    pending: Rows,
+    triangle: Triangle,
 }
 
 impl StreamingQr {
@@ -47,15 +45,7 @@ impl StreamingQr {
     pub fn new(features: usize, targets: usize, intercept: bool) -> Result<Self> {
         check_limit("the number of features and targets", MAX_WIDTH, features.saturating_add(targets))?;
         let offset = usize::from(intercept);
-        let width = offset + features + targets;
-        Ok(Self {
-            offset,
-            features,
-            samples: 0,
-            merged: 0,
-            factor: DMatrix::zeros(width, width),
-            pending: Rows::zeros(0, width),
-        })
+        Ok(Self { offset, features, samples: 0, triangle: Triangle::zeros(offset + features + targets) })
     }
 
     /// Adds one sample per column.
@@ -64,26 +54,19 @@ impl StreamingQr {
     /// If the shapes are wrong or a value is not finite.
     pub fn push<T: Real>(&mut self, features: DMatrixView<T>, targets: DMatrixView<T>) -> Result<()> {
         check_size("the number of features", self.features, features.nrows())?;
-        let count = check_chunk(self.factor.ncols() - self.offset, self.samples, &[features, targets])?;
-        let needed = BLOCK_ROWS.min(self.samples + count);
-        if needed > self.pending.capacity() {
-            self.pending = self.pending.resized(needed);
-        }
-        let stride = self.pending.capacity();
+        let (parts, width) = ([features, targets], self.triangle.width());
+        let count = check_chunk(width - self.offset, self.samples, &parts)?;
+        self.triangle.reserve(count.min(BLOCK - self.triangle.waiting()));
+        let mut row = Line::zeros(width);
+        flatten_mut(&mut row)[..self.offset].fill(1.0);
         for sample in 0..count {
-            let mut slots = self.pending.values().chunks_exact_mut(stride);
-            let row = self.samples % BLOCK_ROWS;
-            slots.by_ref().take(self.offset).for_each(|column| column[row] = 1.0);
-            for part in [features, targets].iter().filter(|part| !part.is_empty()) {
-                for (value, column) in part.column(sample).as_slice().iter().zip(&mut slots) {
-                    column[row] = value.widen();
-                }
-            }
-            self.samples += 1;
-            if self.samples.is_multiple_of(BLOCK_ROWS) {
-                self.pending.fold_into(&mut self.factor, 0);
+            stack(&parts, sample, &mut flatten_mut(&mut row)[self.offset..]);
+            self.triangle.push(&row);
+            if self.triangle.waiting() == BLOCK {
+                self.triangle.fold(0);
             }
         }
+        self.samples = self.samples.saturating_add(count);
         Ok(())
     }
 
@@ -92,24 +75,16 @@ impl StreamingQr {
     /// # Errors
     /// If the factor has another size or is not finite.
     pub fn merge(&mut self, factor: DMatrixView<f64>, samples: usize) -> Result<()> {
-        let width = self.factor.ncols();
+        let width = self.triangle.width();
         check_size("the factor's number of columns", width, check_chunk(width, 0, &[factor])?)?;
-        for first in (0..width).step_by(BLOCK_ROWS) {
-            let count = BLOCK_ROWS.min(width - first);
-            let mut rows = Rows::zeros(count, width);
-            let stride = rows.capacity();
-            for (column, slots) in rows.values().chunks_exact_mut(stride).enumerate().skip(first) {
-                slots[..count].copy_from_slice(&factor.column(column).as_slice()[first..first + count]);
-            }
-            rows.fold_into(&mut self.factor, first);
-        }
-        self.merged = self.merged.saturating_add(samples);
+        fold_triangle(&mut self.triangle, 0..width, |row, column| factor[(row, column)]);
+        self.samples = self.samples.saturating_add(samples);
         Ok(())
     }
 
     /// The number of samples so far.
     pub fn samples(&self) -> usize {
-        self.samples.saturating_add(self.merged)
+        self.samples
     }
 
     /// The upper triangular `R` with `RᵀR = Σ z·zᵀ`, where `z` is `[1, x, y]`, or `[x, y]` with no intercept.
@@ -117,8 +92,14 @@ impl StreamingQr {
     /// # Errors
     /// If it has overflowed.
     pub fn factor(&self) -> Result<DMatrix<f64>> {
-        let mut factor = self.factor.clone();
-        self.pending.resized(self.samples % BLOCK_ROWS).fold_into(&mut factor, 0);
+        self.factor_with(0..0, |_, _| 0.0)
+    }
+
+    /// The factor, with these `rows` of an upper triangular matrix as further samples.
+    fn factor_with(&self, rows: Range<usize>, entry: impl Fn(usize, usize) -> f64) -> Result<DMatrix<f64>> {
+        let mut triangle = self.triangle.clone();
+        fold_triangle(&mut triangle, rows, entry);
+        let factor = triangle.to_matrix();
         first_non_finite(factor.as_view())
             .map_or(Ok(factor), |_| Err(Error::Overflow("the least-squares factor")))
     }
@@ -131,20 +112,25 @@ impl StreamingQr {
     /// If the penalty is negative or not finite, or the data overflow.
     pub fn solve(&self, penalty: f64) -> Result<DMatrix<f64>> {
         check_penalty(penalty)?;
-        let (root, unknowns, width) = (penalty.sqrt(), self.offset + self.features, self.factor.ncols());
-        let mut factor = self.factor()?;
-        if self.samples() == 0 || root <= SMALLEST_ROOT * factor.columns(self.offset, self.features).norm() {
-            return RidgePath::new(&factor, self.offset, self.features)?.solve(penalty);
+        // The penalty is a further sample √penalty·eⱼ for each feature j.
+        let (root, rows) = (penalty.sqrt(), self.offset..self.offset + self.features);
+        self.solve_with(rows, |row, column| if row == column { root } else { 0.0 }, penalty)
+    }
+
+    /// As [`solve`](Self::solve), given `rows` of an upper triangular matrix that hold the penalty and any further
+    /// samples. They come after the data, whose rounding would swamp such tiny rows.
+    pub(super) fn solve_with(
+        &self,
+        rows: Range<usize>,
+        entry: impl Fn(usize, usize) -> f64,
+        penalty: f64,
+    ) -> Result<DMatrix<f64>> {
+        let factor = self.factor_with(rows, entry)?;
+        let norm = view(factor.columns(self.offset, self.features)).norm_l2();
+        if self.samples == 0 || penalty.sqrt() <= SMALLEST_ROOT * norm {
+            return RidgePath::new(&factor, self.offset, self.features, penalty.sqrt())?.solve(0.0);
         }
-        // The penalty is a further sample √penalty·eⱼ for each feature j. These tiny rows must come after
-        // the data, or rounding in the data would swamp them.
-        for first in (self.offset..unknowns).step_by(BLOCK_ROWS) {
-            let count = BLOCK_ROWS.min(unknowns - first);
-            let mut rows = Rows::zeros(count, width);
-            let stride = rows.capacity();
-            (0..count).for_each(|row| rows.values()[(first + row) * stride + row] = root);
-            rows.fold_into(&mut factor, first);
-        }
+        let unknowns = self.offset + self.features;
         let mut solution = factor.view_range(..unknowns, unknowns..).into_owned();
         solve_upper_triangular_in_place(
             view(factor.view_range(..unknowns, ..unknowns)),
@@ -160,6 +146,21 @@ impl StreamingQr {
     /// # Errors
     /// If the data overflow, or the SVD does not converge.
     pub fn path(&self) -> Result<RidgePath> {
-        RidgePath::new(&self.factor()?, self.offset, self.features)
+        RidgePath::new(&self.factor()?, self.offset, self.features, 0.0)
+    }
+}
+
+/// Folds in the waiting rows, and then these `rows` of an upper triangular matrix.
+fn fold_triangle(triangle: &mut Triangle, rows: Range<usize>, entry: impl Fn(usize, usize) -> f64) {
+    triangle.fold(0);
+    let (width, mut lines) = (triangle.width(), Line::zeros(triangle.width()));
+    for first in rows.clone().step_by(BLOCK) {
+        for row in first..rows.end.min(first + BLOCK) {
+            let (zeros, entries) = flatten_mut(&mut lines)[..width].split_at_mut(row);
+            zeros.fill(0.0);
+            (row..).zip(entries).for_each(|(column, slot)| *slot = entry(row, column));
+            triangle.push(&lines);
+        }
+        triangle.fold(first);
     }
 }

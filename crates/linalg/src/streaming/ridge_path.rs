@@ -1,6 +1,6 @@
 use nalgebra::{DMatrix, DVector};
 
-use crate::dense::{product, svd, transposed};
+use crate::dense::{product, svd, transposed, view};
 use crate::error::{Error, Result, check_penalty};
 use crate::first_non_finite;
 
@@ -14,6 +14,8 @@ pub struct RidgePath {
     right_vectors: DMatrix<f64>,
     /// The targets along the left singular vectors.
     projections: DMatrix<f64>,
+    /// The squared norm of each of their rows.
+    energies: Vec<f64>,
     /// The squared error that no choice of weights removes.
     floor: f64,
     /// The means of the features and of the targets, if there is an intercept.
@@ -21,13 +23,14 @@ pub struct RidgePath {
 }
 
 impl RidgePath {
-    pub(super) fn new(factor: &DMatrix<f64>, offset: usize, features: usize) -> Result<Self> {
+    /// A direction with no data has the singular value `empty`: the root of any penalty that the factor holds.
+    pub(super) fn new(factor: &DMatrix<f64>, offset: usize, features: usize, empty: f64) -> Result<Self> {
         let (inputs, end) = (offset..offset + features, offset + features);
         let (left, mut singular_values, right_vectors) =
             svd(factor.view_range(inputs.clone(), inputs.clone()))?;
         // Rounding is relative to the features before centring.
-        let noise = 4.0 * f64::EPSILON * factor.columns(offset, features).norm();
-        singular_values.apply(|value| *value = if *value > noise { *value } else { 0.0 });
+        let noise = 4.0 * f64::EPSILON * view(factor.columns(offset, features)).norm_l2();
+        singular_values.apply(|value| *value = if *value > empty + noise { *value } else { 0.0 });
         let means = (offset == 1).then(|| {
             let root_count = if factor[(0, 0)] == 0.0 { 1.0 } else { factor[(0, 0)] };
             let means = factor.row(0).transpose() / root_count;
@@ -35,7 +38,8 @@ impl RidgePath {
         });
         let projections = product(transposed(&left), factor.view_range(inputs, end..))?;
         let floor = factor.view_range(end.., end..).norm_squared();
-        Ok(Self { singular_values, right_vectors, projections, floor, means })
+        let energies = projections.row_iter().map(|row| row.norm_squared()).collect();
+        Ok(Self { singular_values, right_vectors, projections, energies, floor, means })
     }
 
     /// The singular values of the features, centred if there is an intercept, in descending order.
@@ -57,8 +61,8 @@ impl RidgePath {
 
     /// The squared training error, summed over samples and targets.
     pub fn squared_error(&self, penalty: f64) -> f64 {
-        let shrunk = self.kept(penalty).zip(self.projections.row_iter());
-        self.floor + shrunk.map(|(kept, row)| (1.0 - kept).powi(2) * row.norm_squared()).sum::<f64>()
+        let shrunk = self.kept(penalty).zip(&self.energies);
+        self.floor + shrunk.map(|(kept, energy)| (1.0 - kept).powi(2) * energy).sum::<f64>()
     }
 
     /// The coefficients, laid out as by [`StreamingQr::solve`](crate::StreamingQr::solve).

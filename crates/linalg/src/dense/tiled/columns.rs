@@ -2,10 +2,11 @@
 
 use nalgebra::DMatrixView;
 
-use super::kernel::{BAND, weighted_sums};
+use super::kernel::BAND;
 use super::{SIDE, Tiled, copy_line};
 use crate::error::{Result, check_size};
 use crate::simd::{Arch, Simd, WithSimd, line_fits_register};
+use crate::tile::weighted_sums;
 
 impl Tiled {
     /// Writes `self·vectors` to `product`, column by column, and allocates nothing. A column's bits do not depend on
@@ -58,7 +59,7 @@ impl Multiply<'_, '_> {
             columns.iter_mut().zip(&views).for_each(|(column, view)| *column = &view.as_slice()[..depth]);
             let sums = weighted_sums::<S, HEIGHT>(
                 simd,
-                (self.matrix, top, 0),
+                self.matrix.band(top, 0, depth),
                 (depth, count - first),
                 #[inline(always)]
                 |at, column| columns[column][at],

@@ -1,11 +1,8 @@
 //! The work on each tile. Every entry is summed from left to right, on any instruction set.
 
-#![expect(clippy::needless_range_loop, reason = "plain indices unroll, and keep the lines in registers")]
-
-use bytemuck::{cast_slice, cast_slice_mut};
-
 use super::{SIDE, Shape, Tile, Tiled};
-use crate::simd::{Arch, Line, Simd, Vector, WithSimd, line_fits_register};
+use crate::simd::{Arch, Simd, Vector, WithSimd, line_fits_register};
+use crate::tile::cross_products;
 
 /// The panels that are worked on together. Their sums fill 24 of AVX-512's 32 registers, and they stay in the
 /// second-level cache while the other operand passes once.
@@ -163,70 +160,8 @@ fn products<S: Simd, const HEIGHT: usize>(
     end: usize,
 ) -> Stack<S, HEIGHT> {
     let first = left.span(top).start.max(right.span(panel).start);
-    let depth = end - first * SIDE;
-    let factors: &[[f64; SIDE]] = cast_slice(right.lines(panel, first, depth));
-    weighted_sums(
-        simd,
-        (left, top, first),
-        (depth, SIDE),
-        #[inline(always)]
-        |at, column| factors[at][column],
-    )
-}
-
-/// At least `wanted` weighted sums of `depth` columns of `HEIGHT` panels, from the tile at `(top, first)` on.
-#[inline(always)]
-pub(super) fn weighted_sums<S: Simd, const HEIGHT: usize>(
-    simd: S,
-    (matrix, top, first): (&Tiled, usize, usize),
-    (depth, wanted): (usize, usize),
-    weight: impl Fn(usize, usize) -> f64,
-) -> Stack<S, HEIGHT> {
-    let mut rows = [&[][..]; HEIGHT];
-    for row in 0..HEIGHT {
-        rows[row] = cast_slice(matrix.lines(top + row, first, depth));
-    }
-    let mut lines = [[Line::<f64>::zero(); HEIGHT]; SIDE];
-    let sums = cast_slice_mut(lines.as_flattened_mut());
-    if line_fits_register::<S>() && wanted > SIDE / 2 {
-        accumulate::<S, HEIGHT, 0, SIDE>(simd, rows, depth, &weight, sums);
-    } else {
-        accumulate::<S, HEIGHT, 0, { SIDE / 2 }>(simd, rows, depth, &weight, sums);
-        if wanted > SIDE / 2 {
-            accumulate::<S, HEIGHT, { SIDE / 2 }, SIDE>(simd, rows, depth, &weight, sums);
-        }
-    }
-    let mut stack = [Vector::new(simd, lines[0]); SIDE];
-    for column in 1..SIDE {
-        stack[column].lines = lines[column];
-    }
-    stack
-}
-
-/// The innermost loop. It has bare registers and no ranges, which would each be calls in a debug build.
-#[inline(always)]
-fn accumulate<S: Simd, const HEIGHT: usize, const FIRST: usize, const END: usize>(
-    simd: S,
-    rows: [&[S::f64s]; HEIGHT],
-    depth: usize,
-    weight: &impl Fn(usize, usize) -> f64,
-    sums: &mut [S::f64s],
-) {
-    let (per_line, mut at) = (const { size_of::<Line<f64>>() / size_of::<S::f64s>() }, 0);
-    while at < depth {
-        let mut column = FIRST;
-        while column < END {
-            let (weight, mut register) = (simd.splat_f64s(weight(at, column)), 0);
-            while register < HEIGHT * per_line {
-                let sum = &mut sums[column * HEIGHT * per_line + register];
-                let value = rows[register / per_line][at * per_line + register % per_line];
-                *sum = simd.mul_add_e_f64s(value, weight, *sum);
-                register += 1;
-            }
-            column += 1;
-        }
-        at += 1;
-    }
+    let factors = right.lines(panel, first, end - first * SIDE);
+    cross_products(simd, factors, left.band(top, first, factors.len()))
 }
 
 #[inline(always)]

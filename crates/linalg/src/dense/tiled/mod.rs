@@ -17,14 +17,9 @@ use nalgebra::DMatrix;
 use self::kernel::{AddProduct, BAND, run};
 use self::storage::Storage;
 pub use self::symmetric::{TiledCholesky, TiledSymmetric};
-use super::vectorised;
 use crate::error::{Result, check_size};
-use crate::simd::Line;
-
-const SIDE: usize = 8;
-
-/// One line for each column.
-type Tile = [Line<f64>; SIDE];
+use crate::simd::{Line, unrolled, vectorised};
+use crate::tile::{SIDE, Tile};
 
 /// Which tiles are stored.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -55,7 +50,7 @@ pub struct Tiled {
     rows: usize,
     columns: usize,
     shape: Shape,
-    /// Panel by panel, padded with zeros.
+    /// Panel by panel, padded with zeros. A tile has one line for each column.
     tiles: Storage,
 }
 
@@ -169,6 +164,14 @@ impl Tiled {
     #[inline(always)]
     fn lines(&self, panel: usize, across: usize, count: usize) -> &[Line<f64>] {
         &self.tiles[self.index(panel, across)..].as_flattened()[..count]
+    }
+
+    /// Those [`lines`](Self::lines) of `HEIGHT` panels from `top` down.
+    #[inline(always)]
+    fn band<const HEIGHT: usize>(&self, top: usize, across: usize, count: usize) -> [&[Line<f64>]; HEIGHT] {
+        let mut panels = [&[][..]; HEIGHT];
+        unrolled!(row in HEIGHT => panels[row] = self.lines(top + row, across, count));
+        panels
     }
 
     /// The entry at `(at, at)`.

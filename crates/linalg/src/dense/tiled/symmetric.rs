@@ -2,9 +2,9 @@ use nalgebra::DMatrix;
 
 use super::kernel::{AddProduct, Divide, run};
 use super::{SIDE, Shape, Tiled, copy_line, transpose};
-use crate::dense::vectorised;
 use crate::error::{Error, Result, check_size};
 use crate::simd::Line;
+use crate::simd::vectorised;
 
 /// A symmetric matrix, of which half is stored.
 ///
