@@ -43,7 +43,9 @@ def and_by_cholesky(first: Array, second: Array) -> Array:
     """(C⁻¹ + B⁻¹ − I)⁻¹ on lower triangles, which holds at full rank."""
 
     def inverse(matrix: Array) -> Array:
-        factor, _ = scipy.linalg.lapack.dpotrf(matrix, lower=True)
+        factor, failed_pivot = scipy.linalg.lapack.dpotrf(matrix, lower=True)
+        if failed_pivot:
+            raise np.linalg.LinAlgError("not positive definite")
         return np.asarray(scipy.linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0])
 
     # A transpose is in LAPACK's order already.

@@ -1,4 +1,4 @@
-"""The echo state jobs in rclib, ReservoirPy and NumPy.
+"""The echo state jobs in rclib, ReservoirPy, OpenReservoirComputing and NumPy.
 
 All use float64, ten connections per node, a dense input matrix and a bias. Reservoirs are built before the clock
 starts. ReservoirPy's nodes are called directly, which is faster than through its `Model`.
@@ -11,6 +11,7 @@ from typing import Any
 
 import jax_backend
 import numpy as np
+import open_reservoir
 import rclib
 import scipy.sparse
 from numpy.typing import NDArray
@@ -73,6 +74,11 @@ class Problem:
     def rclib_ridge(self) -> rclib.ESN:
         return self.rclib_model(rclib.readouts.Ridge(self.penalty, include_bias=True, solver="cholesky"))
 
+    def orc_model(self) -> Any:  # noqa: ANN401
+        """Trained."""
+        network = open_reservoir.network(self.nodes, self.channels, IN_DEGREE, self.seed % 2**31)
+        return open_reservoir.trained(network, *self.pairs(400), WASHOUT, self.penalty)
+
     def trained(self) -> tuple[Any, Any, Any]:
         """rclib's model, and ReservoirPy's reservoir and readout."""
         inputs, targets = self.pairs(400)
@@ -88,6 +94,7 @@ def run(case: Case) -> Peers:
         "rclib": lambda: model.predict(inputs),
         "ReservoirPy": lambda: readout.run(reservoir.run(inputs)),
         **jax_backend.runs(reservoir, readout, inputs),
+        **open_reservoir.runs(problem.orc_model(), inputs),
     }
 
 
@@ -115,6 +122,7 @@ def forecast(case: Case) -> Peers:
         "rclib": lambda: model.predict_generative(history, problem.steps),
         "ReservoirPy": loop,
         **jax_backend.forecasts(reservoir, readout, history, problem.steps),
+        **open_reservoir.forecasts(problem.orc_model(), history, problem.steps),
     }
 
 
@@ -139,6 +147,7 @@ def batch(case: Case) -> Peers:
         "ReservoirPy": lambda: readout.run(reservoir.run(many)),
         "NumPy": batched,
         **jax_backend.runs(reservoir, readout, np.stack(many)),
+        **open_reservoir.runs(problem.orc_model(), np.stack(many)),
     }
 
 
@@ -152,6 +161,7 @@ def fit(case: Case) -> Peers:
 
     numpy_states = partial(reservoir.run, inputs)
     peers: Peers = {f"ReservoirPy ({name})": partial(ridge, name, numpy_states) for name in ("normal", "cholesky")}
+    peers |= open_reservoir.fits(problem.orc_model(), inputs, targets, WASHOUT, problem.penalty)
     if problem.nodes <= ALL_FITS_UP_TO:
         peers["rclib"] = partial(problem.rclib_ridge().fit, inputs, targets, WASHOUT)
         for name, states in jax_backend.states(reservoir, inputs).items():

@@ -117,12 +117,18 @@ pub(super) fn rls(bench: &mut Bench) -> Result<()> {
     })
 }
 
-/// A batch and a search, on two threads and on one.
+/// A batch, one large fit by each solver, and a search, on two threads and on one.
 pub(super) fn threads(bench: &mut Bench) -> Result<()> {
     let waves = Waves { sequences: SEQUENCES, ..Waves::new(333, 1, 200, bench.seed) };
     let case = |nodes, label| Case { nodes, label };
     let (model, many) = (waves.trained()?, vec![waves.inputs(); SEQUENCES]);
     bench.compare_threads(case(waves.nodes, waves.label()), || Ok(model.predict_many(&many)?))?;
+    for (nodes, solver) in [(1000, Solver::Auto), (2500, Solver::Auto), (1000, Solver::Qr)] {
+        let waves = Waves::new(nodes, 1, 10_000, bench.seed);
+        let spec = waves.spec()?.readout(Ridge::fixed(waves.penalty).solver(solver));
+        let ([inputs, targets], label) = (waves.pairs(waves.steps), format!("one fit, solver {solver:?}"));
+        bench.compare_threads(case(nodes, label), || Ok(spec.fit_regressor(&inputs, &targets)?))?;
+    }
     let (spec, [series, _]) = (Esn::spec(100).seed(waves.seed), waves.pairs(3000));
     bench.compare_threads(case(100, "tuning a forecaster, 32 evaluations".into()), || {
         Ok(spec.tune().budget(32).forecaster(&series)?)

@@ -1,6 +1,6 @@
 //! The tables and the figure of `bench-peers`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use echoform_plot::{BLACK, Figure, Panel, Series};
 
@@ -44,17 +44,35 @@ pub(super) fn ranges(rows: &[Row]) -> String {
     lines.fold(header.to_owned(), |table, line| table + &line)
 }
 
+/// The panel that shows a job.
+fn family(job: &str) -> &'static str {
+    match job {
+        "run" | "step" | "forecast" | "batch" => "Running",
+        "build" | "fit_cholesky" | "fit_default" | "rls" => "Fitting",
+        "and" | "or" | "generate" | "load_patterns" | "aperture_sweep" => "Conceptors",
+        _ if job.starts_with("python") || job == "command" => "Python and the command",
+        _ if job.starts_with("threads") => "Two threads over one",
+        _ => "Searches and parity",
+    }
+}
+
 pub(super) fn figure(rows: &[Row]) -> Figure {
-    let panels = by_job(rows).map(|rows| {
-        let nodes = || rows.iter().map(|row| row.nodes as f64);
-        let ends = [nodes().fold(f64::MAX, f64::min) / 2.0, nodes().fold(0.0, f64::max) * 2.0];
-        Panel::new(&rows[0].job, "N", "speedup")
-            .with(Series::points(rows.iter().map(|row| (row.nodes as f64, row.speedup))))
-            .with(Series::dashed(ends.map(|nodes| (nodes, 1.0))).colour(BLACK))
+    let mut families = BTreeMap::<_, Vec<_>>::new();
+    by_job(rows).for_each(|rows| families.entry(family(&rows[0].job)).or_default().push(rows));
+    let panels = families.into_iter().map(|(title, jobs)| {
+        let points = |rows: &[Row]| {
+            Series::points(rows.iter().map(|row| (row.nodes as f64, row.speedup))).label(&rows[0].job)
+        };
+        let greatest = jobs.iter().copied().flatten().map(|row| row.speedup).fold(1.0, f64::max);
+        // The upper part is left to the legend.
+        Panel::new(title, "N", "speedup")
+            .with_all(jobs.into_iter().map(points))
+            .with(Series::dashed([(4.0, 1.0), (4000.0, 1.0)]).colour(BLACK))
             .log_x()
             .log_y()
+            .y_range(0.4, 3.0 * greatest.powf(1.6))
     });
-    Figure::grid(4, panels)
+    Figure::grid(3, panels)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Each kernel beside the least time that its multiplications, or the reading of its weights, would take.
+//! Each kernel beside the least time that its multiplications, its loads, or the reading of its weights would take.
 
 use anyhow::Result;
 use echoform::Real;
@@ -14,6 +14,8 @@ use crate::waves::Waves;
 
 const ROWS: &str = "limits.jsonl";
 const IN_DEGREE: usize = 10;
+/// So many lines fit any first-level cache.
+const CACHED_LINES: usize = 240;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Row {
@@ -21,6 +23,8 @@ pub(super) struct Row {
     seconds: f64,
     multiplying_seconds: f64,
     reading_seconds: f64,
+    #[serde(default)]
+    loading_seconds: f64,
 }
 
 /// The multiplications in one node's update: its connections, the gain, `tanh` and the leak.
@@ -31,25 +35,36 @@ fn update<T: Real>() -> usize {
 struct Table(Vec<Row>);
 
 impl Table {
-    /// A call that multiplies `lines` lines, and reads `bytes` bytes of weights `passes` times.
+    /// A call that multiplies `lines` lines, loads a vector register `loads` times, and reads `bytes` bytes of weights `passes` times.
     fn add<R>(
         &mut self,
         kernel: String,
-        lines: usize,
+        [lines, loads]: [usize; 2],
         [bytes, passes]: [usize; 2],
         call: impl FnMut() -> Result<R>,
     ) -> Result<()> {
         // The limits are measured beside each kernel, since the clock rate drifts.
         let multiplying_seconds = multiply_add_seconds()? * lines as f64;
         let reading_seconds = if passes > 0 { read_seconds(bytes)? * passes as f64 } else { 0.0 };
-        self.0.push(Row { kernel, seconds: best_seconds(call)?, multiplying_seconds, reading_seconds });
+        let loading_seconds =
+            read_seconds(CACHED_LINES * size_of::<Line<f64>>())? / CACHED_LINES as f64 * loads as f64;
+        self.0.push(Row {
+            kernel,
+            seconds: best_seconds(call)?,
+            multiplying_seconds,
+            reading_seconds,
+            loading_seconds,
+        });
         Ok(())
     }
 
     fn model(&mut self, name: &str, waves: Waves) -> Result<()> {
         let Waves { nodes, channels, steps, sequences, .. } = waves;
         let (model, many) = (waves.trained()?, vec![waves.inputs(); sequences]);
-        let lines = sequences * steps * nodes * (update::<f64>() + 2 * channels) / f64::PER_LINE;
+        // A scattered connection of one run loads each lane's source alone.
+        let loads = IN_DEGREE * (1 + if waves.scattered { f64::PER_LINE } else { 1 }) + 2;
+        let lines = [update::<f64>(), loads]
+            .map(|own| sequences * steps * nodes * (own + 2 * channels) / f64::PER_LINE);
         let weights = [
             nodes * (IN_DEGREE + 2 * channels + 1) * size_of::<f64>(),
             steps * sequences.div_ceil(f64::PER_LINE),
@@ -70,7 +85,9 @@ impl Table {
     fn parity<T: Real>(&mut self, waves: Waves) -> Result<()> {
         let reservoir =
             Waves { scattered: true, ..waves }.reservoir().euler(2.0, waves.steps).build_as::<T>(1)?;
-        let (mut batch, lines) = (Batch::new(&[&reservoir])?, waves.steps * waves.nodes * update::<T>());
+        let mut batch = Batch::new(&[&reservoir])?;
+        // A connection loads its weight and its source, and a node its drive and its state.
+        let lines = [update::<T>(), 2 * IN_DEGREE + 2].map(|each| waves.steps * waves.nodes * each);
         let kernel = format!("Parity in `{}`, N = {}, {}", T::NAME, waves.nodes, waves.label());
         self.add(kernel, lines, [0, 0], || Ok(batch.step(&[Line::splat(T::one())])?))
     }
@@ -80,8 +97,13 @@ impl Table {
         let (states, triangle) = (reservoir.run(&mut reservoir.state(), &waves.inputs())?, nodes * nodes / 2);
         let (lines, label) = (steps * triangle / f64::PER_LINE, format!("N = {nodes}, {}", waves.label()));
         let (mut gram, mut qr) = (Gram::new(nodes)?, StreamingQr::new(nodes, 0, false)?);
-        self.add(format!("Gram matrix, {label}"), lines, [0, 0], || Ok(gram.push(&[states.as_view()])?))?;
-        self.add(format!("QR update, {label}"), 2 * lines, [0, 0], || {
+        self.add(
+            format!("Gram matrix, {label}"),
+            [lines, 0],
+            [0, 0],
+            || Ok(gram.push(&[states.as_view()])?),
+        )?;
+        self.add(format!("QR update, {label}"), [2 * lines, 0], [0, 0], || {
             Ok(qr.push(states.as_view(), states.rows(0, 0))?)
         })
     }
@@ -93,7 +115,7 @@ impl Table {
         for (name, arch) in instruction_sets() {
             let (reservoir, mut state) = (reservoir.clone().on(arch), reservoir.state());
             let kernel = format!("The reservoir on {name}, N = {}, {}", waves.nodes, waves.label());
-            self.add(kernel, lines, [0, 0], || Ok(reservoir.advance(&mut state, &inputs)?))?;
+            self.add(kernel, [lines, 0], [0, 0], || Ok(reservoir.advance(&mut state, &inputs)?))?;
         }
         Ok(())
     }
@@ -121,8 +143,9 @@ pub(super) fn report(run: &Run) -> Result<Vec<Row>> {
     let rows: Vec<Row> = run.read_rows(ROWS)?;
     println!("| Kernel | Time | Limit | Set by | Share |\n|---|--:|--:|---|--:|");
     for row in &rows {
-        let limit = row.multiplying_seconds.max(row.reading_seconds);
-        let cause = if limit == row.multiplying_seconds { "multiplying" } else { "reading weights" };
+        let limits = [(row.loading_seconds, "loads"), (row.reading_seconds, "reading weights")];
+        let longer = |one: (f64, _), other: (f64, _)| if other.0 > one.0 { other } else { one };
+        let (limit, cause) = limits.into_iter().fold((row.multiplying_seconds, "multiplying"), longer);
         let (time, share) = (duration(row.seconds), 100.0 * limit / row.seconds);
         println!("| {} | {time} | {} | {cause} | {share:.0}% |", row.kernel, duration(limit));
     }
