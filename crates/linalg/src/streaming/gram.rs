@@ -1,10 +1,10 @@
 use nalgebra::{DMatrix, DMatrixView};
-use rayon::prelude::*;
 
 use super::chunk::{BLOCK, MAX_WIDTH, check_chunk, stack};
 use super::strip::{PANEL, Strip, WIDTH};
 use crate::error::{Error, Result, check_limit};
 use crate::simd::{Line, flatten_mut};
+use crate::threads::in_turn;
 use crate::{Real, all_finite};
 
 /// The sum `Σ x·xᵀ` over a stream of samples.
@@ -73,7 +73,7 @@ impl Gram {
     }
 
     fn add_block(&mut self) {
-        self.strips.par_iter_mut().with_max_len(1).for_each(|strip| strip.add(&self.panels, BLOCK));
+        in_turn(self.strips.iter_mut(), |strip| strip.add(&self.panels, BLOCK));
     }
 
     /// The number of samples so far.
@@ -94,8 +94,8 @@ impl Gram {
     /// The lower triangle of the sum.
     pub(super) fn lower(&self) -> Result<DMatrix<f64>> {
         let mut sum = DMatrix::zeros(self.width, self.width);
-        let columns = sum.as_mut_slice().par_chunks_mut((WIDTH * f64::PER_LINE * self.width).max(1));
-        columns.zip(&self.strips).with_max_len(1).for_each(|(columns, strip)| {
+        let columns = sum.as_mut_slice().chunks_mut((WIDTH * f64::PER_LINE * self.width).max(1));
+        in_turn(columns.zip(&self.strips), |(columns, strip)| {
             let mut strip = strip.clone();
             strip.add(&self.panels, self.samples % BLOCK);
             strip.write(columns, self.width);

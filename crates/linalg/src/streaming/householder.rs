@@ -4,9 +4,9 @@
 //! that are dependent to within 16·rows·ε, which is where a small ridge penalty does its work.
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 use crate::simd::{Arch, Line, Simd, Vector, WithSimd, line_fits_register, unrolled};
+use crate::threads::in_turn;
 use crate::tile::{SIDE, Tile, add_products, cross_products};
 
 /// The panels that one thread reflects at a time. They stay in the second-level cache.
@@ -97,7 +97,7 @@ impl Triangle {
 fn eliminate_in_strips(mut panels: &mut [Panel]) {
     let mut done: &[Panel] = &[];
     while !panels.is_empty() {
-        panels.par_chunks_mut(STRIP).enumerate().with_max_len(1).for_each(|(index, strip)| {
+        in_turn(panels.chunks_mut(STRIP).enumerate(), |(index, strip)| {
             Arch::new().dispatch(Reflect { done, strip, eliminate: index == 0 });
         });
         (done, panels) = {

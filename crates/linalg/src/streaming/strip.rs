@@ -15,22 +15,21 @@ pub(super) const WIDTH: usize = 8;
 #[derive(Debug, Clone)]
 pub(super) struct Strip {
     panels: Range<usize>,
-    /// Row by row.
+    /// Row by row. The thread that first adds to them allocates them.
     tiles: Vec<Tile>,
 }
 
 impl Strip {
     /// The zeroed strips for samples of this many lines.
     pub fn covering(lines: usize) -> Vec<Self> {
-        let strip = |first: usize| {
-            let panels = first..lines.min(first + WIDTH);
-            Self { tiles: vec![[Line::zero(); SIDE]; panels.len() * (lines - first)], panels }
-        };
+        let strip = |first: usize| Self { tiles: Vec::new(), panels: first..lines.min(first + WIDTH) };
         (0..lines).step_by(WIDTH).map(strip).collect()
     }
 
     /// Adds the products of the first `count` samples.
     pub fn add(&mut self, panels: &[Line<f64>], count: usize) {
+        let rows = panels.len() / PANEL - self.panels.start;
+        self.tiles.resize(rows * self.panels.len(), [Line::zero(); SIDE]);
         Arch::new().dispatch(Add { strip: self, panels, count });
     }
 

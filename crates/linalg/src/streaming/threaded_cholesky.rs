@@ -8,10 +8,10 @@ use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::prelude::{Reborrow, ReborrowMut};
 use faer::{Accum, MatMut, Par};
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 use crate::dense::view_mut;
 use crate::error::{Error, Result};
+use crate::threads::in_turn;
 
 const TILE: usize = 128;
 
@@ -25,10 +25,11 @@ pub(super) fn eliminate(lower: &mut DMatrix<f64>, columns: usize) -> Result<()> 
         let stack = MemStack::new(&mut buffer);
         cholesky_in_place(corner.rb_mut(), Default::default(), Par::Seq, stack, Default::default())
             .map_err(|_| Error::NotPositiveDefinite)?;
-        tiles(panel.rb_mut().transpose_mut())
-            .for_each(|(_, rows)| solve_lower_triangular_in_place(corner.rb(), rows, Par::Seq));
+        in_turn(tiles(panel.rb_mut().transpose_mut()), |(_, rows)| {
+            solve_lower_triangular_in_place(corner.rb(), rows, Par::Seq)
+        });
         rest = trailing;
-        tiles(rest.rb_mut()).for_each(|(first, tile)| {
+        in_turn(tiles(rest.rb_mut()), |(first, tile)| {
             let width = tile.ncols();
             let (square, below) = tile.split_at_row_mut(first).1.split_at_row_mut(width);
             let (own, others) = panel.rb().split_at_row(first).1.split_at_row(width);
@@ -41,7 +42,7 @@ pub(super) fn eliminate(lower: &mut DMatrix<f64>, columns: usize) -> Result<()> 
 }
 
 /// The columns in tiles, each with the number of its first.
-fn tiles(matrix: MatMut<'_, f64>) -> impl ParallelIterator<Item = (usize, MatMut<'_, f64>)> {
+fn tiles(matrix: MatMut<'_, f64>) -> impl ExactSizeIterator<Item = (usize, MatMut<'_, f64>)> {
     let (mut rest, mut tiles) = (matrix, Vec::new());
     while rest.ncols() > 0 {
         let width = TILE.min(rest.ncols());
@@ -49,5 +50,5 @@ fn tiles(matrix: MatMut<'_, f64>) -> impl ParallelIterator<Item = (usize, MatMut
         tiles.push((tiles.len() * TILE, tile));
         rest = later;
     }
-    tiles.into_par_iter().with_max_len(1)
+    tiles.into_iter()
 }
