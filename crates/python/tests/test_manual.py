@@ -1,4 +1,4 @@
-"""The Python blocks of the manual, and the examples."""
+"""The Python blocks and the links of the manual, and the examples."""
 
 import re
 import runpy
@@ -12,6 +12,7 @@ from echoform import PatternMemory
 PACKAGE = Path(__file__).parents[1]
 ROOT = PACKAGE.parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\(([^)#]*)(?:#([^)]*))?\)")
 PAGES = sorted(
     page
     for pattern in ("*.md", "docs/**/*.md", "crates/*/README.md", "crates/*/src/**/*.md")
@@ -36,6 +37,24 @@ def test_the_blocks_of_a_page_run_in_order(page: Path, tmp_path: Path, monkeypat
         exec(compile("\n" * text.count("\n", 0, block.start(1)) + block[1], page, "exec"), names)  # noqa: S102
     if page.name == "kinds.md":
         np.testing.assert_allclose(np.ravel(names["outputs"]), memory.generate("slow", 500), atol=1e-6)
+
+
+def prose(page: Path) -> str:
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors(page: Path) -> list[str]:
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_the_links_of_a_page_resolve(page: Path) -> None:
+    for path, anchor in LINK.findall(prose(page)):
+        if "://" not in path:
+            target = page.parent / path if path else page
+            assert target.exists(), path
+            assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 @pytest.mark.parametrize("example", sorted(PACKAGE.glob("examples/*.py")), ids=lambda path: path.stem)
