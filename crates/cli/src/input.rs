@@ -21,8 +21,8 @@ const MAX_BYTES: u64 = 1 << 30;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading tables (worked out from the file unless given)")]
 pub struct Format {
-    /// What to do about missing values and missing dates [default: step over them in a series, and refuse them in
-    /// a set of sequences]
+    /// What to do about missing values and missing dates [default: step over them in a series, and repeat the
+    /// previous value in a set of sequences]
     #[arg(long, value_name = "HOW", value_parser = choice(&[
         ("linear", Fill::Linear), ("previous", Fill::Previous), ("zero", Fill::Zero), ("skip", Fill::Skip),
         ("drop", Fill::Drop), ("refuse", Fill::Refuse),
