@@ -24,7 +24,8 @@ class Progress:
         self._status = f"[{'#' * (20 * done // max(budget, done, 1)):<20}] {done}/{budget}"
         self._status += f", {left:.0f} s left" if done else ""
         if best is not None:
-            self.history.append((done, best))
+            # The plain choice comes before the search's first evaluation.
+            self.history += [(done, best)] if done else []
             self._status += f", best loss {best:.3g}"
         self.show()
 
