@@ -80,6 +80,13 @@ impl Ridge {
         Self { solver, ..self }
     }
 
+    /// The same recipe with QR in place of the automatic solver, so that its trainer can be merged or asked for
+    /// other penalties.
+    #[must_use]
+    pub fn mergeable(self) -> Self {
+        if self.solver == Solver::Auto { self.solver(Solver::Qr) } else { self }
+    }
+
     /// Checks the recipe.
     ///
     /// # Errors

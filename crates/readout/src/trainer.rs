@@ -18,8 +18,7 @@ impl Ridge {
     /// # Errors
     /// As [`validate`](Self::validate), or with more than 32,768 features and targets together.
     pub fn trainer(&self, features: usize, targets: usize) -> Result<RidgeTrainer> {
-        if self.solver == Solver::Auto { self.solver(Solver::Qr) } else { *self }
-            .trainer_to_solve(features, targets)
+        self.mergeable().trainer_to_solve(features, targets)
     }
 
     /// As [`trainer`](Self::trainer), for a fit that will only be [solved](RidgeTrainer::solve). With a fixed penalty

@@ -1,7 +1,6 @@
 //! Fits that are handed their data chunk by chunk, once.
 
 use echoform_linalg::Signal;
-use echoform_readout::Solver;
 use echoform_reservoir::WiringCache;
 
 use super::feedback_loop::FeedbackLoop;
@@ -23,10 +22,7 @@ impl EsnSpec {
         let cache = WiringCache::new();
         let spec = self.sized_for_series([inputs.channels(), targets.channels()], &cache)?;
         let network = FeedbackLoop::build(&spec, inputs, targets, &cache)?;
-        // Only a QR factor can become a shard.
-        let ridge = self.ridge()?;
-        let ridge = if ridge.solver == Solver::Auto { ridge.solver(Solver::Qr) } else { ridge };
-        Trainer::new(&spec, network, ridge).map(RegressorTrainer)
+        Trainer::new(&spec, network, self.ridge()?.mergeable()).map(RegressorTrainer)
     }
 
     /// Starts a fit in one pass, for a series whose scaling you know.

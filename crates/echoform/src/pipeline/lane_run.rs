@@ -3,8 +3,7 @@
 use std::hint::black_box;
 
 use echoform_linalg::Real;
-use echoform_linalg::simd::vectorised;
-use echoform_linalg::simd::{Line, flatten, flatten_mut};
+use echoform_linalg::simd::{Line, flatten, flatten_mut, vectorised};
 use echoform_reservoir::Batch;
 
 use super::block::{Block, Kind, Placed, finish_all};

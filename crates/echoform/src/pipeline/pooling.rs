@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use echoform_linalg::simd::vectorised;
-use echoform_linalg::simd::{Line, flatten, flatten_mut};
+use echoform_linalg::simd::{Line, flatten, flatten_mut, vectorised};
 use echoform_readout::Pooling;
 use nalgebra::DMatrix;
 

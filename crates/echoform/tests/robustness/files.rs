@@ -109,7 +109,7 @@ fn outputs(path: &Path) -> Result<DMatrix<f64>> {
         }
         Model::VectorClassifier(model) => Ok(model.evidence(&probe(model.features(), 2))?.combined),
         Model::SequenceClassifier(model) => Ok(model.evidence([&probe(model.channels(), 9)])?.combined),
-        other => unimplemented!("a run of a {}", other.kind()),
+        other => panic!("{} is a new kind of model, and needs a run here", other.kind()),
     }
 }
 

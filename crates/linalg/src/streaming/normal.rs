@@ -1,14 +1,13 @@
-use faer::Par;
-use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
 use nalgebra::{DMatrix, DMatrixView};
 
 use super::chunk::{check_chunk, stack};
+use super::qr::back_substitute;
 use super::threaded_cholesky::eliminate;
 use super::{Gram, StreamingQr};
-use crate::dense::{view, view_mut};
-use crate::error::{Error, Result, check_penalty, check_size};
+use crate::Real;
+use crate::dense::view;
+use crate::error::{Result, check_penalty, check_size};
 use crate::simd::{Arch, Line, Simd, Vector, WithSimd, dispatch, flatten, flatten_mut};
-use crate::{Real, first_non_finite};
 
 /// The least penalty, as a share of the features' sum of squares, that covers the rounding of a Gram matrix.
 ///
@@ -130,11 +129,8 @@ impl NormalEquations {
         if let Some(later) = &self.later {
             return later.solve_with(0..unknowns, |row, column| lower[(column, row)], self.penalty);
         }
-        let mut solution = lower.view_range(unknowns.., ..unknowns).transpose();
-        let upper = view(lower.view_range(..unknowns, ..unknowns)).transpose();
-        solve_upper_triangular_in_place(upper, view_mut(&mut solution), Par::Seq);
-        first_non_finite(solution.as_view())
-            .map_or(Ok(solution.transpose()), |_| Err(Error::Overflow("the solution")))
+        let right = lower.view_range(unknowns.., ..unknowns).transpose();
+        back_substitute(view(lower.view_range(..unknowns, ..unknowns)).transpose(), right)
     }
 }
 

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
-use faer::Par;
 use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
+use faer::{MatRef, Par};
 use nalgebra::{DMatrix, DMatrixView};
 
 use super::RidgePath;
@@ -131,14 +131,8 @@ impl StreamingQr {
             return RidgePath::new(&factor, self.offset, self.features, penalty.sqrt())?.solve(0.0);
         }
         let unknowns = self.offset + self.features;
-        let mut solution = factor.view_range(..unknowns, unknowns..).into_owned();
-        solve_upper_triangular_in_place(
-            view(factor.view_range(..unknowns, ..unknowns)),
-            view_mut(&mut solution),
-            Par::Seq,
-        );
-        first_non_finite(solution.as_view())
-            .map_or(Ok(solution.transpose()), |_| Err(Error::Overflow("the solution")))
+        let right = factor.view_range(..unknowns, unknowns..).into_owned();
+        back_substitute(view(factor.view_range(..unknowns, ..unknowns)), right)
     }
 
     /// The solutions for all penalties at once, from one SVD.
@@ -148,6 +142,12 @@ impl StreamingQr {
     pub fn path(&self) -> Result<RidgePath> {
         RidgePath::new(&self.factor()?, self.offset, self.features, 0.0)
     }
+}
+
+/// The coefficients `(upper⁻¹·right)ᵀ`.
+pub(super) fn back_substitute(upper: MatRef<f64>, mut right: DMatrix<f64>) -> Result<DMatrix<f64>> {
+    solve_upper_triangular_in_place(upper, view_mut(&mut right), Par::Seq);
+    first_non_finite(right.as_view()).map_or(Ok(right.transpose()), |_| Err(Error::Overflow("the solution")))
 }
 
 /// Folds in the waiting rows, and then these `rows` of an upper triangular matrix.
